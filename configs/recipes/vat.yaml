@@ -1,0 +1,3 @@
+# Virtual adversarial training on both sides.
+criterion: vat_label_smoothed_cross_entropy
+perturb-start: 0.5

@@ -1,0 +1,14 @@
+# For 10,000 to 30,000 pairs on a CPU.
+arch: robust_transformer_tiny
+encoder-normalize-before: true
+decoder-normalize-before: true
+dropout: 0.2
+batch-size: 96
+max-tokens: 4096
+lr: 0.004
+lr-scheduler: polynomial_decay
+warmup-updates: 300
+max-update: 3000
+clip-norm: 1.0
+save-interval-updates: 150
+num-workers: 0

@@ -1,0 +1,12 @@
+"""Ships the top-level configs/ inside the package. Everything else is in pyproject.toml."""
+
+from setuptools import find_packages, setup
+
+CONFIG_FOLDERS = ("configs", "configs/recipes", "configs/sizes")
+config_packages = {f"vat_nmt_plugin.{path.replace('/', '.')}": path for path in CONFIG_FOLDERS}
+
+setup(
+    packages=[*find_packages(include=["vat_nmt_plugin*"]), *config_packages],
+    package_dir=config_packages,
+    package_data={package: ["*.yaml"] for package in config_packages},
+)

@@ -1,0 +1,113 @@
+"""Small models, criterions and batches, built from command-line flags as fairseq builds them."""
+
+from functools import cache
+
+import torch
+from fairseq import options
+from fairseq.data import Dictionary, LanguagePairDataset
+from fairseq.models import ARCH_MODEL_REGISTRY
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
+
+import vat_nmt_plugin
+
+vat_nmt_plugin.register()
+
+from vat_nmt_plugin.criterions.adversarial import VatCriterion  # noqa: E402
+from vat_nmt_plugin.criterions.config import VatConfig  # noqa: E402
+from vat_nmt_plugin.objectives.perturbation import Sphere  # noqa: E402
+
+SMALL = "--encoder-layers 2 --decoder-layers 2 --encoder-embed-dim 16 --decoder-embed-dim 16 "
+TRANSFORMER = SMALL + (
+    "--encoder-ffn-embed-dim 24 --decoder-ffn-embed-dim 24 "
+    "--encoder-attention-heads 2 --decoder-attention-heads 2 --dropout 0 "
+)
+LSTM = SMALL + "--encoder-hidden-size 12 --decoder-hidden-size 20 --decoder-out-embed-dim 16 "
+PRE_NORM = "--encoder-normalize-before --decoder-normalize-before "
+MODELS = {
+    "robust-shared": f"--arch robust_transformer {TRANSFORMER}{PRE_NORM}--share-all-embeddings",
+    "robust-separate": f"--arch robust_transformer {TRANSFORMER}",
+    "stock-shared": f"--arch transformer {TRANSFORMER}--share-all-embeddings",
+    "stock-separate": f"--arch transformer {TRANSFORMER}{PRE_NORM}",
+    "lstm-shared": f"--arch lstm {LSTM}--dropout 0 --share-all-embeddings",
+    "lstm-separate": f"--arch lstm {LSTM}--dropout 0 --encoder-bidirectional",
+}
+METHODS = {
+    "advt": {"advt_weight": 0.7, "vat_weight": 0.0},
+    "vat": {"vat_weight": 1.3},
+    "vat-advt": {"advt_weight": 0.7, "vat_weight": 1.3},
+    "symmetric": {"vat_weight": 1.3, "vat_kl": "symmetric"},
+}
+
+
+@cache
+def task():
+    dictionary = Dictionary()
+    for index in range(40):
+        dictionary.add_symbol(f"w{index}")
+    return TranslationTask(TranslationConfig(), dictionary, dictionary)
+
+
+@cache
+def parse(flags):
+    return options.parse_args_and_arch(options.get_training_parser(), ["data", *flags.split()])
+
+
+def build_model(flags, dtype=torch.float64):
+    args = parse(flags)
+    torch.manual_seed(1)
+    model = ARCH_MODEL_REGISTRY[args.arch].build_model(args, task())
+    for name, parameter in model.named_parameters():
+        if parameter.dim() == 1:  # biases and gains start at values that would hide mistakes
+            parameter.data += 0.1 * torch.randn_like(parameter)
+        elif "lstm" in args.arch and "embed" not in name:
+            parameter.data *= 5
+    return model.to(dtype).train()
+
+
+def build_criterion(**flags):
+    inherited = {"sentence_avg": False, "fp16": False, "amp": False, "tpu": False}
+    inherited |= {"ddp_backend": "pytorch_ddp", "max_update": 100}
+    defaults = {"label_smoothing": 0.1, "perturb_epsilon": 0.1}
+    return VatCriterion(VatConfig(**inherited | defaults | flags), task())
+
+
+def build_batch(lengths=((7, 3), (5, 8), (2, 5), (1, 1)), left_pad_source=True, seed=2):
+    generator = torch.Generator().manual_seed(seed)
+    dictionary = task().target_dictionary
+
+    def sentence(length):
+        words = torch.randint(4, len(dictionary), (length - 1,), generator=generator)
+        return torch.cat([words, torch.tensor([dictionary.eos()])])
+
+    sides = [[sentence(pair[side]) for pair in lengths] for side in (0, 1)]
+    sizes = [[len(tokens) for tokens in side] for side in sides]
+    dataset = LanguagePairDataset(
+        sides[0], sizes[0], dictionary, sides[1], sizes[1], dictionary, left_pad_source
+    )
+    return dataset.collater([dataset[index] for index in range(len(lengths))])
+
+
+def fixed_rows(count, width):
+    generator = torch.Generator().manual_seed(count)
+    return torch.randn(count, width, generator=generator, dtype=torch.float64)
+
+
+def fixed_noise(real, width):
+    """The reference's twin of `fix_probe`."""
+    noise = torch.zeros(*real.shape, width, dtype=torch.float64)
+    noise[real] = fixed_rows(int(real.sum()), width)
+    return noise
+
+
+def fix_probe(monkeypatch):
+    def random(sphere, epsilon):
+        return sphere.project(fixed_rows(*sphere.embeddings.shape), epsilon)
+
+    monkeypatch.setattr(Sphere, "random", random)
+
+
+def gradients(model, loss):
+    """All parameter gradients as one vector."""
+    model.zero_grad()
+    loss.backward()
+    return torch.cat([parameter.grad.flatten() for parameter in model.parameters()])

@@ -1,0 +1,17 @@
+"""Robust training for translation models, as a fairseq `--user-dir`."""
+
+import sys
+
+__version__ = "0.1.0"
+
+
+def register() -> None:
+    """Add the plugin's models, criterions, optimiser and `--bpe` class to fairseq. Idempotent."""
+    from . import bpe, compat, optimizer  # noqa: F401
+    from .criterions import adversarial  # noqa: F401
+    from .models import robust_transformer  # noqa: F401
+
+
+# fairseq is loaded before any user-dir. Everyone else is spared seconds of importing torch.
+if "fairseq" in sys.modules:
+    register()

@@ -1,0 +1,36 @@
+"""The `vat-nmt` command."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from ..errors import REFUSAL_PREFIX, UserError
+from .parser import build_parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    args, unknown = parser.parse_known_args(argv)
+    args.fairseq_flags = unknown
+    if args.fairseq_flags and args.command != "train":
+        parser.error(f"unrecognized arguments: {' '.join(args.fairseq_flags)}")
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    logging.getLogger("vat_nmt_plugin").setLevel(logging.INFO)
+    # Unwind as for Ctrl-C, so that drafts are removed and fairseq is stopped too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        args.run(args)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as in `vat-nmt translate RUN | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (UserError, OSError) as error:
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
+        print(f"{REFUSAL_PREFIX}{message}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,73 @@
+"""Everything that adapts fairseq to today's Python and PyTorch, applied on import."""
+
+import argparse
+import ast
+import shutil
+import warnings
+from pathlib import Path
+from typing import Any
+
+import fairseq.dataclass.utils
+import fairseq.distributed.utils
+import fairseq.utils
+import torch
+from fairseq.file_io import PathManager
+from fairseq.trainer import Trainer
+
+from .files import atomic
+
+# Since 2.6 torch.load runs no code, and so rejects the Namespace in fairseq's own checkpoints.
+# A Namespace is inert: allowing it keeps `weights_only` on.
+torch.serialization.add_safe_globals([argparse.Namespace])
+
+# fairseq passes list-valued settings, those of a checkpoint too, to `eval`. They are literals.
+fairseq.utils.eval = fairseq.dataclass.utils.eval = ast.literal_eval
+
+# Deprecations inside fairseq, which its users cannot act on.
+for _message in (
+    r"hydra\.experimental\.\w+\(\) is no longer experimental",
+    r"\s*The version_base parameter is not specified",
+    r"(?s).*hydra\.cc/docs/.*upgrades",
+    r"(?s).*strict flag in the compose API",
+    r"`torch\.cuda\.amp\.\w+\(args\.\.\.\)` is deprecated",
+    r"Support for mismatched key_padding_mask and attn_mask",
+    r"'pin_memory' argument is set as true",
+):
+    warnings.filterwarnings("ignore", message=_message)
+
+
+def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
+    holder = [obj]
+    torch.distributed.broadcast_object_list(holder, src=src_rank, group=group, device=dist_device)
+    return holder[0]
+
+
+# On resuming, rank 0 loads the checkpoint safely and sends it to its peers. fairseq decodes that
+# message with torch.load, which now rejects its configuration objects.
+fairseq.distributed.utils._broadcast_object_slow = _broadcast_object
+
+_stock_copy = PathManager.copy
+
+
+def _copy_atomically(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
+    if "://" in dst_path:  # a remote store of iopath's
+        return bool(_stock_copy(src_path, dst_path, overwrite))
+    with atomic(Path(dst_path)) as draft:
+        shutil.copyfile(src_path, draft)
+    return True
+
+
+# checkpoint_last.pt is a plain copy of the newest checkpoint: a kill would leave half of it.
+PathManager.copy = staticmethod(_copy_atomically)
+
+_stock_set_num_updates = Trainer.set_num_updates
+
+
+def _set_num_updates(trainer: Trainer, num_updates: int) -> None:
+    _stock_set_num_updates(trainer, num_updates)
+    if hasattr(trainer.get_criterion(), "set_num_updates"):
+        trainer.get_criterion().set_num_updates(num_updates)
+
+
+# fairseq tells models how far training is, but not criterions, which need it for their ramps.
+Trainer.set_num_updates = _set_num_updates

@@ -1,0 +1,1 @@
+"""Corpus readers, and the synthetic corpus of the demo."""

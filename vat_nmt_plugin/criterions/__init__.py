@@ -1,0 +1,1 @@
+"""fairseq criterions: configuration, the order of passes, logging."""

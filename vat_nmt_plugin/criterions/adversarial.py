@@ -1,0 +1,111 @@
+"""The fairseq criterions: one implementation, registered with different defaults."""
+
+import logging
+import math
+from types import SimpleNamespace
+from typing import Any, cast
+
+import torch
+from fairseq import metrics
+from fairseq.criterions import register_criterion
+from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
+from torch import Tensor
+
+from ..allocator import reuse_freed_memory
+from ..models.passes import Passes
+from ..objectives.precision import Precision
+from .config import AdvConfig, VatConfig, check_config
+from .model_support import call_through_wrappers, choose_passes, unwrap
+from .objective import Objective
+
+logger = logging.getLogger(__name__)
+
+_LOSS_TERMS = ("ce_loss", "advt_loss", "vat_loss")
+_SIZE_TERMS = ("enc_delta", "enc_embedding", "dec_delta", "dec_embedding")
+
+
+@register_criterion("vat_label_smoothed_cross_entropy", dataclass=VatConfig)
+class VatCriterion(LabelSmoothedCrossEntropyCriterion):
+    def __init__(self, cfg: VatConfig, task: Any) -> None:
+        super().__init__(task, cfg.sentence_avg, cfg.label_smoothing)
+        check_config(cfg)
+        # A plain copy: each read of an OmegaConf node costs tens of microseconds.
+        settings = {name: getattr(cfg, name) for name in VatConfig.__dataclass_fields__}
+        self.cfg = cast(VatConfig, SimpleNamespace(**settings))
+        self.searches = bool(cfg.advt_weight or cfg.vat_weight)
+        start = cfg.perturb_start
+        self.start = round(start * cfg.max_update if start < 1 else start)
+        self.num_updates = 0
+        self._passes: type[Passes] | None = None
+        reuse_freed_memory()
+
+    def set_num_updates(self, num_updates: int) -> None:
+        self.num_updates = num_updates
+
+    def strength(self) -> float:
+        """How much of their weights the perturbed terms have in the coming update."""
+        done = self.num_updates - self.start
+        if not self.searches or done < 0:
+            return 0.0
+        return min(1.0, (done + 1) / max(self.cfg.perturb_ramp, 1))
+
+    def objective(self, model: Any, sample: dict[str, Any]) -> Objective:
+        precision = Precision.choose(self.cfg.mixed_precision, next(model.parameters()))
+        if self._passes is None:  # fairseq shows a criterion its model no earlier than this
+            self._passes, description = choose_passes(model, searches=self.searches)
+            logger.info("computing in %s through %s", precision, description)
+        passes = self._passes(model, sample["net_input"], precision)
+        return Objective(self.cfg, passes, sample["target"])
+
+    def forward(
+        self, model: Any, sample: dict[str, Any], reduce: bool = True
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        if not reduce:
+            raise ValueError("this criterion returns summed losses only; reduce must be True")
+        target = sample["target"]
+        # Validation gets the clean loss, so that runs with different methods compare.
+        strength = self.strength() if model.training else 0.0
+
+        def job() -> tuple[Tensor, dict[str, Any]]:
+            objective = self.objective(unwrap(model), sample)
+            # Precision has taken note of --amp, and applies it where it is safe.
+            with torch.autocast(target.device.type, enabled=False):
+                loss, terms = objective.adversarial(strength) if strength else objective.plain()
+            if "n_correct" in terms:
+                return loss, {**terms, "total": len(objective.scored_rows)}
+            return loss, terms
+
+        loss, terms = call_through_wrappers(model, job)
+        sample_size = len(target) if self.sentence_avg else sample["ntokens"]
+        log = {
+            **terms,
+            **{name: terms[name] * sample["ntokens"] for name in _SIZE_TERMS if name in terms},
+            "loss": loss.detach().clone(),  # the task zeroes a dummy batch's loss in place
+            "ntokens": sample["ntokens"],
+            "nsentences": len(target),
+            "sample_size": sample_size,
+        }
+        return loss, sample_size, log
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+        super().reduce_metrics(logging_outputs)
+
+        def total(name: str) -> Any:
+            return sum(log.get(name, 0) for log in logging_outputs)
+
+        if not any("advt_loss" in log or "vat_loss" in log for log in logging_outputs):
+            return
+        # Losses are in bits per sample, like fairseq's own; sizes are means over tokens.
+        for names, weight, unit in (
+            (_LOSS_TERMS, total("sample_size"), math.log(2)),
+            (_SIZE_TERMS, total("ntokens"), 1.0),
+        ):
+            for name in names:
+                if any(name in log for log in logging_outputs):
+                    metrics.log_scalar(name, total(name) / weight / unit, weight, round=4)
+
+
+@register_criterion("adv_label_smoothed_cross_entropy", dataclass=AdvConfig)
+class AdvCriterion(VatCriterion):
+    pass

@@ -1,0 +1,94 @@
+"""The criterions' flags, and the combinations that cannot work."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairseq.criterions.label_smoothed_cross_entropy import (
+    LabelSmoothedCrossEntropyCriterionConfig,
+)
+from omegaconf import II
+
+from ..errors import refuse
+
+# Plain strings, checked below: fairseq's ChoiceEnum does not pickle into spawned workers.
+CHOICES = {
+    "perturb": ("enc", "dec", "both"),
+    "perturb_norm": ("token", "sentence"),
+    "perturb_dropout": ("new", "shared"),
+    "vat_kl": ("fixed", "symmetric"),
+    "mixed_precision": ("off", "bf16", "auto"),
+}
+_LEAST = {
+    "advt_weight": 0,
+    "vat_weight": 0,
+    "perturb_epsilon": 0,
+    "perturb_probe": 0,
+    "perturb_steps": 1,
+    "perturb_start": 0,
+    "perturb_ramp": 0,
+}
+_ADVT_HELP = "weight of the cross-entropy under the perturbation"
+_VAT_HELP = "weight of the KL between clean and perturbed predictions"
+
+
+def _flag(default: Any, help_text: str) -> Any:
+    return field(default=default, metadata={"help": help_text})
+
+
+@dataclass
+class VatConfig(LabelSmoothedCrossEntropyCriterionConfig):
+    advt_weight: float = _flag(0.0, _ADVT_HELP)
+    vat_weight: float = _flag(1.0, _VAT_HELP)
+    vat_kl: str = _flag(
+        "fixed", "fixed: clean side held fixed; symmetric: both KLs, gradient through both sides"
+    )
+    perturb: str = _flag("both", "embeddings to perturb: enc, dec or both")
+    perturb_epsilon: float = _flag(0.02, "size per token, as a share of the embeddings' norm")
+    perturb_norm: str = _flag("token", "normalise per token or per sentence")
+    perturb_dropout: str = _flag("new", "dropout masks in each pass: new or shared")
+    perturb_steps: int = _flag(1, "search steps")
+    perturb_probe: float = _flag(0.0, "size of VAT's random probe, like epsilon; 0: by precision")
+    perturb_start: float = _flag(0.0, "plain updates first; below 1: as a share of --max-update")
+    perturb_ramp: int = _flag(0, "updates over which their weights then rise to the full value")
+    mixed_precision: str = _flag(
+        "off", "off; bf16: bfloat16 over float32 weights; auto: bf16 on a CPU that has it natively"
+    )
+    # Without help texts these add no flags: they read fairseq's own.
+    fp16: bool = II("common.fp16")
+    amp: bool = II("common.amp")
+    max_update: int = II("optimization.max_update")
+    tpu: bool = II("common.tpu")
+    ddp_backend: str = II("distributed_training.ddp_backend")
+
+
+@dataclass
+class AdvConfig(VatConfig):
+    advt_weight: float = _flag(1.0, _ADVT_HELP)
+    vat_weight: float = _flag(0.0, _VAT_HELP)
+
+
+def _as_flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def check_config(cfg: VatConfig) -> None:
+    for name, choices in CHOICES.items():
+        if (value := getattr(cfg, name)) not in choices:
+            refuse(f"{_as_flag(name)} must be one of {', '.join(choices)}, not {value!r}")
+    for name, least in _LEAST.items():
+        if not least <= (value := getattr(cfg, name)) < math.inf:
+            refuse(f"{_as_flag(name)} must be a finite number of at least {least}, not {value}")
+    if not 0 <= cfg.label_smoothing < 1:
+        refuse(f"--label-smoothing must be at least 0 and below 1, not {cfg.label_smoothing}")
+    if cfg.vat_kl == "symmetric" and not cfg.vat_weight:
+        refuse("--vat-kl symmetric has no effect with --vat-weight 0; give the KL a weight")
+    if 0 < cfg.perturb_start < 1 and not cfg.max_update:
+        refuse(f"--perturb-start {cfg.perturb_start} is a share of --max-update, which is not set")
+    if cfg.tpu:
+        refuse("--tpu, and --bf16 which implies it, are not supported; use --mixed-precision bf16")
+    if cfg.mixed_precision == "bf16" and (cfg.fp16 or cfg.amp):
+        other = "--fp16" if cfg.fp16 else "--amp"
+        refuse(f"--mixed-precision bf16 cannot be combined with {other}; keep one of them")
+    if cfg.ddp_backend == "fully_sharded":
+        refuse("--ddp-backend fully_sharded is not supported; use pytorch_ddp or legacy_ddp")

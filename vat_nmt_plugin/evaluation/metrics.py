@@ -1,0 +1,18 @@
+"""Corpus scores by sacreBLEU, on untokenised text."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sacrebleu.metrics import BLEU
+
+
+class Score(NamedTuple):
+    score: float
+    signature: str
+
+
+def bleu(translations: Sequence[str], references: Sequence[str]) -> Score:
+    if len(translations) != len(references):  # sacreBLEU would cut the longer list in silence
+        raise ValueError(f"{len(translations)} translations for {len(references)} references")
+    metric = BLEU(force=True)  # no warning when the user's own text is tokenised
+    return Score(metric.corpus_score(translations, [references]).score, str(metric.get_signature()))

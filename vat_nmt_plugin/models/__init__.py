@@ -1,0 +1,1 @@
+"""`robust_transformer`, and the forward passes that the criterions run."""

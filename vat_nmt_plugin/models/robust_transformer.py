@@ -1,0 +1,59 @@
+"""`robust_transformer`: stock `transformer`'s parameters, trained through the tuned path."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+
+from fairseq.models import register_model, register_model_architecture
+from fairseq.models import transformer as stock
+
+
+@register_model("robust_transformer")
+class RobustTransformer(stock.TransformerModel):
+    """Decodes exactly as the stock model does. The plugin's criterions train it packed."""
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
+        parser.add_argument(
+            "--packed-forward",
+            choices=["auto", "on", "off"],
+            help="train through the padding-free forward pass; auto (default): on a CPU",
+        )
+
+    def packing_obstacle(self) -> str | None:
+        """The setting that only stock modules implement, if one is in use."""
+        cfg, decoder = self.cfg, self.decoder
+        in_use = {
+            "--encoder-layerdrop": cfg.encoder.layerdrop,
+            "--decoder-layerdrop": cfg.decoder.layerdrop,
+            "--quant-noise-pq": cfg.quant_noise.pq,
+            "--quant-noise-scalar": cfg.quant_noise.scalar,
+            "--cross-self-attention": cfg.cross_self_attention,
+            "--no-cross-attention": cfg.no_cross_attention,
+            "--checkpoint-activations": cfg.checkpoint_activations,
+            "--base-layers": cfg.base_layers,
+            "--encoder-xformers-att-config": cfg.encoder.xformers_att_config,
+            "--decoder-xformers-att-config": cfg.decoder.xformers_att_config,
+            "--decoder-input-dim": decoder.project_in_dim,
+            "--decoder-output-dim": decoder.project_out_dim,
+        }
+        return next((flag for flag, value in in_use.items() if value), None)
+
+
+def _tiny(args: Namespace) -> None:
+    sizes = {"layers": 4, "embed_dim": 128, "ffn_embed_dim": 256, "attention_heads": 4}
+    for side in ("encoder", "decoder"):
+        for name, size in sizes.items():
+            setattr(args, f"{side}_{name}", getattr(args, f"{side}_{name}", size))
+    stock.base_architecture(args)
+
+
+_ARCHITECTURES: dict[str, Callable[[Namespace], None]] = {
+    "robust_transformer": stock.base_architecture,
+    "robust_transformer_tiny": _tiny,
+    "robust_transformer_iwslt": stock.transformer_iwslt_de_en,
+    "robust_transformer_base": stock.transformer_wmt_en_de,
+    "robust_transformer_big": stock.transformer_vaswani_wmt_en_de_big,
+}
+for _name, _defaults in _ARCHITECTURES.items():
+    register_model_architecture("robust_transformer", _name)(_defaults)

@@ -1,0 +1,1 @@
+"""Plain PyTorch: perturbations, the vocabulary loss and precision. Knows nothing of fairseq."""

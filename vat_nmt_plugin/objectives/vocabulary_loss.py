@@ -1,0 +1,195 @@
+"""Output projection, cross-entropy and KL in one sweep over chunks of tokens.
+
+Logits exist for one chunk at a time. Their gradient is written in closed form while they are
+still in the cache, so nothing of the size tokens x vocabulary is kept for the backward pass.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .precision import Precision, widen
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What the perturbed pass adds to the clean cross-entropy."""
+
+    advt: float = 0.0
+    vat: float = 0.0
+    symmetric: bool = False  # the mean of both KLs, with gradient through both passes
+
+
+@dataclass(frozen=True)
+class _Distribution:
+    logits: Tensor  # [chunk, vocabulary]
+    probs: Tensor
+
+    def log_normaliser(self) -> Tensor:
+        # Read off the likeliest word: logsumexp would exponentiate everything a second time.
+        return self.logits.amax(-1) - self.probs.amax(-1).log()
+
+
+class _PrecomputedGradients(torch.autograd.Function):
+    """Hands gradients that are already known to autograd, which may scale or zero them."""
+
+    @staticmethod
+    def forward(ctx: Any, loss: Tensor, gradients: list[Tensor], *inputs: Tensor) -> Tensor:
+        ctx.save_for_backward(*gradients)
+        return loss.clone()
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        return None, None, *(gradient * scale for gradient in ctx.saved_tensors)
+
+
+class VocabularyLoss:
+    """The losses of one batch. Features are [tokens, width], `target` is [tokens]; no padding."""
+
+    def __init__(
+        self,
+        weight: Tensor,
+        bias: Tensor | None,
+        target: Tensor,
+        *,
+        smoothing: float,
+        precision: Precision,
+        chunk_rows: int | None = None,
+    ) -> None:
+        self.parameters = [weight] if bias is None else [weight, bias]
+        self.weight = precision.operand(weight.detach())
+        self.bias = None if bias is None else precision.operand(bias.detach())
+        self.target = target
+        self.precision = precision
+        # fairseq's smoothing: the reference gets 1 - smoothing, the other words share the rest.
+        self.floor = smoothing / (len(weight) - 1)
+        self.peak = 1.0 - smoothing - self.floor
+        # Fewer rows than this and the products wait for the weights to arrive from memory.
+        rows = chunk_rows or min(max(weight.shape[1], 128), 512)
+        self.chunks = [slice(start, start + rows) for start in range(0, len(target), rows)]
+
+    def __call__(
+        self,
+        clean: Tensor,
+        perturbed: Tensor | None = None,
+        weights: Weights | None = None,
+        *,
+        count_correct: bool = False,
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """Return the training loss, and each of its terms unweighted, summed over tokens."""
+        weights = weights or Weights()
+        features = [clean] if perturbed is None else [clean, perturbed]
+        inputs = [*features, *self.parameters]
+        differentiate = torch.is_grad_enabled()
+        with torch.no_grad():
+            sums = [widen(torch.zeros_like(tensor)) for tensor in inputs if differentiate]
+            terms: dict[str, Tensor] = {}
+            for rows in self.chunks:
+                p, *others = (self._distribution(states[rows]) for states in features)
+                q = others[0] if others else None
+                target = self.target[rows]
+                for name, value in self._terms(p, q, target, weights, count_correct).items():
+                    terms[name] = terms.get(name, 0) + value
+                if not differentiate:
+                    continue
+                for index, gradient in enumerate(self._logit_gradients(p, q, target, weights)):
+                    gradient = self.precision.operand(gradient)
+                    sums[index][rows] = self.precision.linear(gradient, self.weight.T)
+                    self._accumulate(sums[len(features) :], gradient, features[index][rows])
+            loss = terms["ce_loss"]
+            loss = loss + weights.advt * terms.get("advt_loss", 0)
+            loss = loss + weights.vat * terms.get("vat_loss", 0)
+        if differentiate:
+            loss = _PrecomputedGradients.apply(loss, sums, *inputs)
+        return loss, terms
+
+    @torch.no_grad()
+    def search_gradient(self, clean: Tensor, perturbed: Tensor, weights: Weights) -> Tensor:
+        """The gradient of the added terms with respect to the perturbed features, up to scale."""
+        parts = []
+        for rows in self.chunks:
+            q = self._distribution(perturbed[rows])
+            p = self._distribution(clean[rows]) if weights.vat else q
+            gradient = self._perturbed_gradient(p, q, self.target[rows], weights)
+            parts.append(self.precision.linear(gradient, self.weight.T))
+        gradient = widen(torch.cat(parts))
+        # The search gets no loss scaling from the optimiser, and would underflow in float16.
+        return (gradient / gradient.abs().amax().clamp_min(1e-30)).to(perturbed.dtype)
+
+    def _distribution(self, features: Tensor) -> _Distribution:
+        logits = widen(self.precision.linear(features, self.weight, self.bias))
+        return _Distribution(logits, logits.softmax(-1))
+
+    def _cross_entropy(self, p: _Distribution, target: Tensor) -> tuple[Tensor, Tensor]:
+        """The smoothed and the plain cross-entropy."""
+        normaliser = p.log_normaliser()
+        nll = (normaliser - p.logits.gather(1, target[:, None])[:, 0]).sum()
+        uniform = (normaliser - p.logits.mean(-1)).sum() * p.logits.shape[1]
+        return self.peak * nll + self.floor * uniform, nll
+
+    def _terms(
+        self,
+        p: _Distribution,
+        q: _Distribution | None,
+        target: Tensor,
+        weights: Weights,
+        count_correct: bool,
+    ) -> dict[str, Tensor]:
+        terms = dict(zip(("ce_loss", "nll_loss"), self._cross_entropy(p, target), strict=True))
+        if count_correct:
+            terms["n_correct"] = p.logits.argmax(-1).eq(target).sum()
+        if q is not None and weights.advt:
+            terms["advt_loss"] = self._cross_entropy(q, target)[0]
+        if q is not None and weights.vat:
+            shift = p.logits - q.logits
+            if weights.symmetric:  # the normalisers cancel
+                terms["vat_loss"] = shift.mul_(p.probs - q.probs).sum() / 2
+            else:
+                offset = q.log_normaliser() - p.log_normaliser()
+                terms["vat_loss"] = (shift.mul_(p.probs).sum(-1) + offset).sum()
+        return terms
+
+    def _logit_gradients(
+        self, p: _Distribution, q: _Distribution | None, target: Tensor, weights: Weights
+    ) -> list[Tensor]:
+        clean = self._cross_entropy_gradient(p, target)
+        if q is None:
+            return [clean]
+        if weights.vat and weights.symmetric:
+            clean.add_(_symmetric_kl_gradient(p, q), alpha=weights.vat)
+        return [clean, self._perturbed_gradient(p, q, target, weights)]
+
+    def _perturbed_gradient(
+        self, p: _Distribution, q: _Distribution, target: Tensor, weights: Weights
+    ) -> Tensor:
+        if not weights.vat:
+            return self._cross_entropy_gradient(q, target).mul_(weights.advt)
+        gradient = _symmetric_kl_gradient(q, p) if weights.symmetric else q.probs - p.probs
+        gradient.mul_(weights.vat)
+        if weights.advt:
+            gradient.add_(self._cross_entropy_gradient(q, target), alpha=weights.advt)
+        return gradient
+
+    def _cross_entropy_gradient(self, p: _Distribution, target: Tensor) -> Tensor:
+        gradient = p.probs - self.floor
+        gradient[torch.arange(len(target), device=target.device), target] -= self.peak
+        return gradient
+
+    def _accumulate(self, sums: list[Tensor], logit_gradient: Tensor, features: Tensor) -> None:
+        """Add one chunk's share to the gradients of the output weight and bias."""
+        features = self.precision.operand(features)
+        if self.precision.dtype == sums[0].dtype:
+            sums[0].addmm_(logit_gradient.T, features)
+        else:
+            sums[0] += (logit_gradient.T @ features).to(self.precision.dtype)
+        if self.bias is not None:
+            sums[1] += logit_gradient.sum(0, dtype=sums[1].dtype)
+
+
+def _symmetric_kl_gradient(own: _Distribution, other: _Distribution) -> Tensor:
+    """The gradient of (KL(own || other) + KL(other || own)) / 2 with respect to own's logits."""
+    weighted = (own.logits - other.logits).mul_(own.probs)
+    weighted.addcmul_(own.probs, 1 - weighted.sum(-1, keepdim=True))
+    return weighted.sub_(other.probs).mul_(0.5)

@@ -1,0 +1,50 @@
+"""Runs `fairseq-train` behind a progress bar, with its whole output in a log file."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..errors import REFUSAL_PREFIX, UserError
+
+_RECORD = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
+_EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b|.*: error: ")
+
+
+def run_fairseq_train(arguments: Sequence[str], log: Path, total_updates: int | None) -> None:
+    command = [sys.executable, "-X", "utf8", "-u", "-m", "fairseq_cli.train", *arguments]
+    cause = ""
+    with (
+        log.open("a", encoding="utf-8", buffering=1) as log_file,
+        tqdm(desc="training", total=total_updates, unit=" updates", disable=None) as bar,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", encoding="utf-8"
+        ) as process,
+    ):
+        assert process.stdout is not None
+        try:
+            for line in process.stdout:
+                log_file.write(line)
+                if record := _RECORD.search(line):
+                    _show(bar, json.loads(record[2]))
+                elif _EXCEPTION.match(line):
+                    cause = line.strip().removeprefix(REFUSAL_PREFIX).split(": error: ")[-1]
+        except BaseException:
+            process.terminate()  # never leave it writing to a run that nobody holds
+            raise
+    if process.returncode:
+        cause = cause or f"exit status {process.returncode}"
+        raise UserError(f"fairseq-train stopped: {cause} (full output in {log})")
+
+
+def _show(bar: tqdm, stats: dict[str, str]) -> None:
+    if "valid_loss" in stats:
+        message = f"update {stats['valid_num_updates']}: development loss {stats['valid_loss']}"
+        bar.write(message, file=sys.stderr)
+    elif "num_updates" in stats:
+        bar.set_postfix(loss=stats.get("loss"), refresh=False)
+        bar.update(int(stats["num_updates"]) - bar.n)

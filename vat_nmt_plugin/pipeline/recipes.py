@@ -1,0 +1,74 @@
+"""Recipes and sizes: YAML files that map `fairseq-train` flags to values."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import yaml
+
+from ..errors import UserError
+
+PLUGIN_DIR = Path(__file__).resolve().parents[1]
+# Inside the package when installed, beside it in a checkout.
+CONFIG_DIR = next(d for d in (PLUGIN_DIR / "configs", PLUGIN_DIR.parent / "configs") if d.is_dir())
+
+Flags = dict[str, list[str] | None]  # name without dashes -> its values; None: switched off
+
+
+def names(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONFIG_DIR / group).glob("*.yaml"))
+
+
+def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, list[str]]:
+    """The common flags, overridden by the size, then by the recipe, then by `extra`."""
+    flags = _read(CONFIG_DIR / "common.yaml")
+    for layer in (_read(_find("sizes", size)), _read(_find("recipes", recipe)), _parse(extra)):
+        # Later flags stay later, so that they also win against an alias.
+        flags = {name: values for name, values in flags.items() if name not in layer} | layer
+    return {name: values for name, values in flags.items() if values is not None}
+
+
+def as_arguments(flags: dict[str, list[str]]) -> list[str]:
+    return [word for name, values in flags.items() for word in (f"--{name}", *values)]
+
+
+def _find(group: str, name: str) -> Path:
+    if name in names(group):
+        return CONFIG_DIR / group / f"{name}.yaml"
+    if Path(name).is_file():
+        return Path(name)
+    raise UserError(
+        f"unknown {group[:-1]} {name!r}; choose from {', '.join(names(group))} or give a YAML file"
+    )
+
+
+def _read(path: Path) -> Flags:
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise UserError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise UserError(f"{path}: expected lines of the form `flag: value`")
+    flags: Flags = {}
+    for key, value in content.items():
+        name = str(key).lstrip("-").replace("_", "-")
+        if name in ("mixed-precision", "packed-forward") and isinstance(value, bool):
+            value = "on" if value else "off"  # YAML reads these two words as booleans
+        if value is None or value is False:
+            flags[name] = None
+        else:
+            flags[name] = [] if value is True else [str(value)]
+    return flags
+
+
+def _parse(words: Sequence[str]) -> Flags:
+    flags: Flags = {}
+    values: list[str] | None = None
+    for word in words:
+        if match := re.fullmatch(r"--([^=]+)(?:=(.*))?", word, re.DOTALL):
+            flags[match[1]] = values = [] if match[2] is None else [match[2]]
+        elif values is None:
+            raise UserError(f"unexpected argument {word!r}; fairseq's flags start with --")
+        else:
+            values.append(word)
+    return flags

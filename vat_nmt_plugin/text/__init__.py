@@ -1,0 +1,1 @@
+"""Subword models: strings in, strings out. Knows nothing of fairseq."""
