@@ -2,7 +2,7 @@
 
 from setuptools import find_packages, setup
 
-CONFIG_FOLDERS = ("configs", "configs/recipes", "configs/sizes")
+CONFIG_FOLDERS = ("configs", "configs/hydra", "configs/recipes", "configs/sizes")
 config_packages = {f"vat_nmt_plugin.{path.replace('/', '.')}": path for path in CONFIG_FOLDERS}
 
 setup(

@@ -67,7 +67,9 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None):
         real[side] = tokens.ne(PAD)
         embedded = stack.embed_tokens.weight.detach()[tokens]
         scale[side] = embedded[real[side]].square().sum(-1).mean().sqrt()
-        deltas[side] = noise(real[side], embedded.shape[-1]) if noise else torch.randn_like(embedded)
+        deltas[side] = (
+            noise(real[side], embedded.shape[-1]) if noise else torch.randn_like(embedded)
+        )
 
     def project(directions, size):
         projected = {}
@@ -87,7 +89,9 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None):
         gradients = torch.autograd.grad(added_terms(leaves, clean.detach())[0], [*leaves.values()])
         moves = project(dict(zip(leaves, gradients, strict=True)), cfg.perturb_epsilon)
         if step:
-            moves = project({side: deltas[side] + moves[side] for side in moves}, cfg.perturb_epsilon)
+            moves = project(
+                {side: deltas[side] + moves[side] for side in moves}, cfg.perturb_epsilon
+            )
         deltas = moves
     added_loss, added = added_terms(deltas, clean)
     return terms["ce_loss"] + added_loss, terms | added

@@ -20,9 +20,7 @@ class SubwordConfig(FairseqDataclass):
 @register_bpe("vat_nmt", dataclass=SubwordConfig)
 class VatNmtSubwords:
     def __init__(self, cfg: SubwordConfig) -> None:
-        folder = cfg.subword_dir or refuse(
-            "--bpe vat_nmt needs --subword-dir DATA/subwords"
-        )
+        folder = cfg.subword_dir or refuse("--bpe vat_nmt needs --subword-dir DATA/subwords")
         try:
             self.subwords = load_subwords(Path(folder))
         except UserError as error:

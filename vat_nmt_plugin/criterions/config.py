@@ -85,6 +85,8 @@ def check_config(cfg: VatConfig) -> None:
         refuse("--vat-kl symmetric has no effect with --vat-weight 0; give the KL a weight")
     if 0 < cfg.perturb_start < 1 and not cfg.max_update:
         refuse(f"--perturb-start {cfg.perturb_start} is a share of --max-update, which is not set")
+    if 0 < cfg.max_update <= cfg.perturb_start:
+        refuse(f"--perturb-start {cfg.perturb_start:g} is not before --max-update {cfg.max_update}")
     if cfg.tpu:
         refuse("--tpu, and --bf16 which implies it, are not supported; use --mixed-precision bf16")
     if cfg.mixed_precision == "bf16" and (cfg.fp16 or cfg.amp):

@@ -49,17 +49,20 @@ def average_checkpoints(paths: Sequence[Path]) -> Checkpoint:
     return checkpoint
 
 
-def build_model(checkpoint: Checkpoint, dictionary: Dictionary) -> Any:
+def build_model(checkpoint: Checkpoint, dictionary: Dictionary, name: Path) -> Any:
     """The checkpoint's model, ready to decode."""
     args = checkpoint["cfg"]["model"]
     arch = getattr(args, "_name", None)
     if models.ARCH_MODEL_NAME_REGISTRY.get(arch) not in _SAFE_MODELS:
-        raise UserError(f"cannot load architecture {arch!r}, only {', '.join(_SAFE_MODELS)}")
+        raise UserError(
+            f"{name}: cannot load architecture {arch!r}, only {', '.join(_SAFE_MODELS)}"
+        )
     args.encoder_embed_path = args.decoder_embed_path = None  # only used to start training
-    model = models.build_model(args, TranslationTask(TranslationConfig(), dictionary, dictionary))
+    task = TranslationTask(TranslationConfig(), dictionary, dictionary)
     try:
+        model = models.build_model(args, task)
         model.load_state_dict(checkpoint["model"])
-    except RuntimeError:
-        raise UserError("the checkpoint's weights do not fit the run's vocabulary") from None
+    except (RuntimeError, ValueError):
+        raise UserError(f"{name}: its weights do not fit its settings or the vocabulary") from None
     model.make_generation_fast_(need_attn=False)
     return model

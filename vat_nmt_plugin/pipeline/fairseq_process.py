@@ -22,7 +22,11 @@ def run_fairseq_train(arguments: Sequence[str], log: Path, total_updates: int | 
         log.open("a", encoding="utf-8", buffering=1) as log_file,
         tqdm(desc="training", total=total_updates, unit=" updates", disable=None) as bar,
         subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", encoding="utf-8"
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            encoding="utf-8",
         ) as process,
     ):
         assert process.stdout is not None

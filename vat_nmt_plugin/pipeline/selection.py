@@ -18,13 +18,16 @@ _AVERAGED = 5
 def select_model(run: RunFolder, data: DataFolder) -> dict[str, Any]:
     """Write the candidate with the best greedy development BLEU to `run.model`."""
     manifest = run.read_manifest()
-    sources, references = (list(read_lines(data.text("valid", manifest[x]))) for x in ("src", "tgt"))
+    sources, references = (
+        list(read_lines(data.text("valid", manifest[x]))) for x in ("src", "tgt")
+    )
     last = read_checkpoint(run.last_checkpoint)
     updates = _updates(last)
     earlier = sorted(
         (int(match[1]), path)
         for path in run.checkpoints.iterdir()
-        if (match := re.fullmatch(r"checkpoint_\d+_(\d+)\.pt", path.name)) and int(match[1]) < updates
+        if (match := re.fullmatch(r"checkpoint_\d+_(\d+)\.pt", path.name))
+        and int(match[1]) < updates
     )
     candidates = {"last": last}
     best = run.checkpoints / "checkpoint_best.pt"

@@ -38,7 +38,9 @@ def train(
     prepared = data.read_manifest()
     flags = resolve_flags(recipe, size, extra)
     if fixed := sorted(_FIXED_FLAGS & flags.keys()):
-        raise UserError(f"--{fixed[0]} cannot be changed here; call fairseq-train yourself for that")
+        raise UserError(
+            f"--{fixed[0]} cannot be changed here; call fairseq-train yourself for that"
+        )
     if flags.get("lr-scheduler") == ["polynomial_decay"] and "max-update" in flags:
         flags.setdefault("total-num-update", flags["max-update"])
     src, tgt = prepared["settings"]["src"], prepared["settings"]["tgt"]

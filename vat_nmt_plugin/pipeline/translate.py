@@ -34,14 +34,17 @@ class Translator:
         run = RunFolder(Path(run_path))
         manifest = run.read_manifest()
         if checkpoint is None and not run.model.exists():
-            raise UserError(f"{run.model}: no such file; run `vat-nmt train` again to finish the run")
+            raise UserError(
+                f"{run.model}: no such file; run `vat-nmt train` again to finish the run"
+            )
         if device == "cuda" and not torch.cuda.is_available():
             raise UserError("--device cuda: PyTorch finds no GPU")
         reuse_freed_memory()
         self.device = device
         self.subwords = load_subwords(run.subwords)
         self.dictionary = Dictionary.load(str(run.dictionary(manifest["tgt"])))
-        model = build_model(checkpoint or read_checkpoint(run.model), self.dictionary).to(device)
+        checkpoint = checkpoint or read_checkpoint(run.model)
+        model = build_model(checkpoint, self.dictionary, run.model).to(device)
         self.longest = min(MAX_TRAINING_PIECES, model.max_positions()[0] - 1)
         self.generator = SequenceGenerator(
             [model], self.dictionary, beam_size=beam, max_len_a=3, max_len_b=10
@@ -62,7 +65,9 @@ class Translator:
         """Cut a line longer than any seen in training: into sentences, then wherever needed."""
         sentences = [self.subwords.encode(line, self.subwords.src)]
         if len(sentences[0]) > self.longest:
-            sentences = [self.subwords.encode(s, self.subwords.src) for s in _SENTENCE_END.split(line)]
+            sentences = [
+                self.subwords.encode(s, self.subwords.src) for s in _SENTENCE_END.split(line)
+            ]
         return [
             tuple(pieces[start : start + self.longest])
             for pieces in sentences
@@ -80,12 +85,16 @@ class Translator:
     @torch.inference_mode()
     def _decode(self, batch: list[tuple[str, ...]]) -> list[str]:
         dictionary = self.dictionary
-        rows = [torch.tensor([*map(dictionary.index, pieces), dictionary.eos()]) for pieces in batch]
+        rows = [
+            torch.tensor([*map(dictionary.index, pieces), dictionary.eos()]) for pieces in batch
+        ]
         net_input = {
             "src_tokens": collate_tokens(rows, dictionary.pad(), left_pad=True).to(self.device),
             "src_lengths": torch.tensor([len(row) for row in rows], device=self.device),
         }
         return [
-            self.subwords.decode(map(dictionary.__getitem__, best["tokens"].tolist()), self.subwords.tgt)
+            self.subwords.decode(
+                map(dictionary.__getitem__, best["tokens"].tolist()), self.subwords.tgt
+            )
             for best, *_ in self.generator.generate(None, {"net_input": net_input})
         ]

@@ -11,12 +11,17 @@ from .subwords import RESERVED, Corpus, Subwords, squeeze_spaces
 
 _MODEL = "sentencepiece.model"
 _SAMPLE_LINES = 2_000_000  # bounds the trainer's memory on large corpora
+# sentencepiece would read its own word mark in the text as a space. The stand-in is white space
+# to Python, so squeezed text never holds it, and an unknown character to sentencepiece.
+_SPACE_MARK, _ESCAPED_MARK = "\u2581", "\x1f"
 
 
 class SentencePieces(Subwords):
     def __init__(self, folder: Path, src: str, tgt: str) -> None:
         super().__init__(folder, src, tgt)
-        self.model = sentencepiece.SentencePieceProcessor(model_proto=(folder / _MODEL).read_bytes())
+        self.model = sentencepiece.SentencePieceProcessor(
+            model_proto=(folder / _MODEL).read_bytes()
+        )
 
     @staticmethod
     def learn(corpus: Corpus, folder: Path, size: int) -> None:
@@ -52,7 +57,9 @@ class SentencePieces(Subwords):
         return [*RESERVED, *model.id_to_piece(ids)]
 
     def _split(self, line: str, lang: str) -> list[str]:
-        return self.model.encode(line, out_type=str)
+        return self.model.encode(line.replace(_SPACE_MARK, _ESCAPED_MARK), out_type=str)
 
     def _join(self, pieces: list[str], lang: str) -> str:
-        return self.model.decode_pieces(pieces) if pieces else ""
+        return (
+            self.model.decode_pieces(pieces).replace(_ESCAPED_MARK, _SPACE_MARK) if pieces else ""
+        )

@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """Real corpora, which are never committed."""
+    if not os.environ.get("VAT_NMT_TEST_DATA"):
+        pytest.skip("VAT_NMT_TEST_DATA is not set")
+    return Path(os.environ["VAT_NMT_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """Prepared synthetic data, on a path with a space."""
+    from vat_nmt_plugin.pipeline.demo import prepare_synthetic
+
+    return prepare_synthetic(tmp_path_factory.mktemp("synthetic data"), pairs=2048, held_out=40)
+
+
+@pytest.fixture(scope="session")
+def run(data, tmp_path_factory):
+    """A VAT run that has learnt the synthetic grammar. Tests must not change it."""
+    from tests.processes import LEARNING_FLAGS
+    from vat_nmt_plugin.pipeline.folders import RunFolder
+    from vat_nmt_plugin.pipeline.train import train
+
+    out = tmp_path_factory.mktemp("trained run") / "run"
+    train(data.path, out, recipe="vat", size="tiny", extra=LEARNING_FLAGS)
+    return RunFolder(out)

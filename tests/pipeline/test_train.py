@@ -1,0 +1,73 @@
+import shutil
+
+import pytest
+import torch
+from filelock import FileLock
+
+from tests.processes import LEARNING_FLAGS, records
+from vat_nmt_plugin.errors import UserError
+from vat_nmt_plugin.evaluation.metrics import Score
+from vat_nmt_plugin.pipeline import selection
+from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
+from vat_nmt_plugin.pipeline.demo import prepare_synthetic
+from vat_nmt_plugin.pipeline.folders import RunFolder
+from vat_nmt_plugin.pipeline.train import train
+
+
+@pytest.fixture
+def copy(run, tmp_path):
+    return RunFolder(shutil.copytree(run.path, tmp_path / "copy"))
+
+
+def again(data, run, *extra, recipe="vat"):
+    return train(data.path, run.path, recipe=recipe, size="tiny", extra=[*LEARNING_FLAGS, *extra])
+
+
+def test_a_finished_run_is_left_alone(data, run, copy):
+    assert again(data, copy) == run.read_manifest()
+    assert copy.log.read_bytes() == run.log.read_bytes()
+
+
+def test_more_updates_resume(data, copy):
+    assert again(data, copy, "--max-update", "820")["selection"]["updates"] == 820
+    updates = [
+        int(record["num_updates"]) for record in records(copy.log.read_text(), "train_inner")
+    ]
+    assert updates == list(range(20, 821, 20))
+
+
+def test_a_run_is_never_resumed_as_something_else(data, run, copy, tmp_path):
+    with pytest.raises(UserError, match="started with --seed 1 but now has --seed 2"):
+        again(data, copy, "--seed", "2")
+    with pytest.raises(UserError, match=r"started with no --advt-weight"):
+        again(data, copy, recipe="vat-advt")
+    with pytest.raises(UserError, match="other data"):
+        again(prepare_synthetic(tmp_path, pairs=50, held_out=2), copy)
+    with pytest.raises(UserError, match="--save-dir cannot be changed"):
+        again(data, copy, "--save-dir", "elsewhere")
+    with FileLock(copy.path / ".lock"), pytest.raises(UserError, match="another command"):
+        again(data, copy)
+    assert copy.read_manifest() == run.read_manifest()
+
+
+def test_a_folder_of_other_files_is_refused(data, tmp_path):
+    (tmp_path / "thesis.txt").touch()
+    with pytest.raises(UserError, match="not empty"):
+        again(data, RunFolder(tmp_path))
+
+
+@pytest.mark.parametrize("average_wins", [False, True])
+def test_the_average_is_kept_when_the_development_set_prefers_it(
+    data, copy, average_wins, monkeypatch
+):
+    (copy.checkpoints / "checkpoint_best.pt").unlink()
+    scores = iter([50, 51 if average_wins else 49])
+    monkeypatch.setattr(selection, "bleu", lambda *_: Score(next(scores), ""))
+    assert selection.select_model(copy, data)["chosen"] == ("average" if average_wins else "last")
+    paths = (
+        list(copy.checkpoints.glob("checkpoint_*_*.pt")) if average_wins else [copy.last_checkpoint]
+    )
+    assert len(paths) == (4 if average_wins else 1)
+    states = [read_checkpoint(path)["model"] for path in paths]
+    for name, weight in read_checkpoint(copy.model)["model"].items():
+        torch.testing.assert_close(weight, torch.stack([state[name] for state in states]).mean(0))

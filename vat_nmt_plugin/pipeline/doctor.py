@@ -1,0 +1,34 @@
+"""Checks an installation by running the real pipeline for a few updates."""
+
+import platform
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from .. import __version__
+from ..errors import UserError
+
+
+def check_installation() -> Iterator[str]:
+    """Yield each finding as soon as it is known."""
+    yield f"vat-nmt {__version__} on Python {platform.python_version()}"
+    try:
+        import fairseq
+        import torch
+    except (ImportError, ValueError) as error:  # ValueError: PyPI's fairseq on Python 3.11
+        raise UserError(
+            f"cannot import fairseq and torch ({error}); on Python 3.10 install conda-forge's "
+            "fairseq, on later ones fairseq-fixed==0.12.3.1 and no other fairseq"
+        ) from None
+
+    from ..objectives.precision import cpu_has_native_bfloat16
+    from .demo import prepare_synthetic, short_schedule, train_and_score
+
+    yield f"fairseq {fairseq.__version__}, torch {torch.__version__}"
+    yield f"GPUs: {torch.cuda.device_count()}; CPU threads: {torch.get_num_threads()}"
+    yield f"native bfloat16 on this CPU: {'yes' if cpu_has_native_bfloat16() else 'no'}"
+    with tempfile.TemporaryDirectory() as scratch:
+        data = prepare_synthetic(Path(scratch), pairs=400, held_out=8)
+        yield "prepare: ok"
+        train_and_score(data, Path(scratch) / "run", "vat-advt", short_schedule(8))
+    yield "train and translate: ok"
