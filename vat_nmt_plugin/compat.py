@@ -12,6 +12,7 @@ import fairseq.distributed.utils
 import fairseq.utils
 import torch
 from fairseq.file_io import PathManager
+from fairseq.tasks import FairseqTask
 from fairseq.trainer import Trainer
 
 from .files import atomic
@@ -71,3 +72,21 @@ def _set_num_updates(trainer: Trainer, num_updates: int) -> None:
 
 # fairseq tells models how far training is, but not criterions, which need it for their ramps.
 Trainer.set_num_updates = _set_num_updates
+
+_stock_get_batch_iterator = FairseqTask.get_batch_iterator
+
+
+def _get_batch_iterator(task: FairseqTask, dataset: Any, *args: Any, **options: Any) -> Any:
+    epoch = options.get("epoch", 1)
+    rebuilt = options.get("disable_iterator_cache") or options.get("update_epoch_batch_itr")
+    if rebuilt or not task.can_reuse_epoch_itr(dataset) or dataset in task.dataset_to_epoch_iter:
+        return _stock_get_batch_iterator(task, dataset, *args, **options)
+    iterator = _stock_get_batch_iterator(task, dataset, *args, **options | {"epoch": 1})
+    iterator.epoch = max(epoch, 1)
+    dataset.set_epoch(epoch)
+    return iterator
+
+
+# fairseq groups sentences into batches once, seeded by the epoch in which the process starts. A
+# resumed run would get other batches, and so other weights, than one that never stopped.
+FairseqTask.get_batch_iterator = _get_batch_iterator

@@ -49,10 +49,11 @@ def test_two_ranks_equal_one_rank_with_update_freq_2(data, tmp_path, model):
 
 def test_a_resumed_run_equals_an_unbroken_one(data, tmp_path):
     flags = f"{ROBUST} --dropout 0.2 --perturb-start 1 --perturb-ramp 4 --sentence-avg"
+    flags += " --batch-size 1024 --disable-validation"  # the break comes in the second epoch
     whole = fairseq_train(data, tmp_path / "whole", flags)
     assert ["vat_loss" in record for record in whole] == [False, True, True, True]
-    fairseq_train(data, tmp_path / "parts", f"{flags} --max-update 2")
-    assert len(fairseq_train(data, tmp_path / "parts", flags)) == 2
+    fairseq_train(data, tmp_path / "parts", f"{flags} --max-update 3")
+    assert len(fairseq_train(data, tmp_path / "parts", flags)) == 1
     assert torch.equal(weights(tmp_path / "whole"), weights(tmp_path / "parts"))
 
 

@@ -93,7 +93,7 @@ class Objective:
         return features if len(features) == len(self.scored_rows) else features[self.scored_rows]
 
     def _gradients(self, clean: Tensor, features: Tensor, leaves: Deltas) -> Deltas:
-        """Gradients of the search loss. Autograd skips the weights' gradients: they are not asked."""
+        """Gradients of the search loss. Those of the weights are never computed."""
         upstream = self.vocabulary.search_gradient(clean, features, self.weights)
         gradients = torch.autograd.grad(
             features, list(leaves.values()), upstream, retain_graph=features is clean
