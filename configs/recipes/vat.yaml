@@ -1,3 +1,2 @@
 # Virtual adversarial training on both sides.
 criterion: vat_label_smoothed_cross_entropy
-perturb-start: 0.5

@@ -9,6 +9,7 @@ lr: 0.004
 lr-scheduler: polynomial_decay
 warmup-updates: 300
 max-update: 3000
+perturb-start: 0.5              # about where a plain model starts to overfit
 clip-norm: 1.0
 save-interval-updates: 150
 num-workers: 0

@@ -75,7 +75,7 @@ def test_no_tensor_grows_with_tokens_times_vocabulary():
                 self.size = max(self.size, result.numel())
             return result
 
-    tokens, words = 2000, 500
+    tokens, words = 4000, 500
     clean, perturbed, weight = (
         torch.randn(n, 8, requires_grad=True) for n in (tokens, tokens, words)
     )
@@ -84,4 +84,4 @@ def test_no_tensor_grows_with_tokens_times_vocabulary():
         fused = VocabularyLoss(weight, None, target, smoothing=0.1, precision=single)
         fused.search_gradient(clean, perturbed, Weights(1, 1, True))
         fused(clean, perturbed, Weights(1, 1, True))[0].backward()
-    assert largest.size == 128 * words
+    assert largest.size == 512 * words

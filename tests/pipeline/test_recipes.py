@@ -37,3 +37,10 @@ def test_mistakes_are_named(tmp_path):
     (tmp_path / "bad.yaml").write_text("lr: 1\nseed: [\n")
     with pytest.raises(UserError, match=r"bad\.yaml: not valid YAML.* line 3"):
         resolve_flags(str(tmp_path / "bad.yaml"), "tiny", [])
+
+
+def test_a_run_that_may_end_early_perturbs_from_the_start():
+    assert resolve_flags("vat", "tiny", [])["perturb-start"] == ["0.5"]
+    early = ["--max-epoch", "2"]
+    assert "perturb-start" not in resolve_flags("vat", "tiny", early)
+    assert resolve_flags("vat", "tiny", [*early, "--perturb-start", "9"])["perturb-start"] == ["9"]

@@ -35,6 +35,8 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
         self.searches = bool(cfg.advt_weight or cfg.vat_weight)
         start = cfg.perturb_start
         self.start = round(start * cfg.max_update if start < 1 else start)
+        if self.searches and self.start:
+            logger.info("the perturbed terms start after %d plain updates", self.start)
         self.num_updates = 0
         self._passes: type[Passes] | None = None
         reuse_freed_memory()

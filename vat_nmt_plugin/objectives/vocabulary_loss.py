@@ -5,6 +5,7 @@ still in the cache, so nothing of the size tokens x vocabulary is kept for the b
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -22,11 +23,12 @@ class Weights:
     symmetric: bool = False  # the mean of both KLs, with gradient through both passes
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Distribution:
     logits: Tensor  # [chunk, vocabulary]
     probs: Tensor
 
+    @cached_property
     def log_normaliser(self) -> Tensor:
         # Read off the likeliest word: logsumexp would exponentiate everything a second time.
         return self.logits.amax(-1) - self.probs.amax(-1).log()
@@ -66,8 +68,8 @@ class VocabularyLoss:
         # fairseq's smoothing: the reference gets 1 - smoothing, the other words share the rest.
         self.floor = smoothing / (len(weight) - 1)
         self.peak = 1.0 - smoothing - self.floor
-        # Fewer rows than this and the products wait for the weights to arrive from memory.
-        rows = chunk_rows or min(max(weight.shape[1], 128), 512)
+        # Long chunks make faster products. At least four, so that small batches save memory too.
+        rows = chunk_rows or min(max(-(-len(target) // 4), 128), 512)
         self.chunks = [slice(start, start + rows) for start in range(0, len(target), rows)]
 
     def __call__(
@@ -87,17 +89,10 @@ class VocabularyLoss:
             sums = [widen(torch.zeros_like(tensor)) for tensor in inputs if differentiate]
             terms: dict[str, Tensor] = {}
             for rows in self.chunks:
-                p, *others = (self._distribution(states[rows]) for states in features)
-                q = others[0] if others else None
-                target = self.target[rows]
-                for name, value in self._terms(p, q, target, weights, count_correct).items():
+                for name, value in self._sweep(
+                    rows, features, sums, weights, count_correct
+                ).items():
                     terms[name] = terms.get(name, 0) + value
-                if not differentiate:
-                    continue
-                for index, gradient in enumerate(self._logit_gradients(p, q, target, weights)):
-                    gradient = self.precision.operand(gradient)
-                    sums[index][rows] = self.precision.linear(gradient, self.weight.T)
-                    self._accumulate(sums[len(features) :], gradient, features[index][rows])
             loss = terms["ce_loss"]
             loss = loss + weights.advt * terms.get("advt_loss", 0)
             loss = loss + weights.vat * terms.get("vat_loss", 0)
@@ -108,15 +103,36 @@ class VocabularyLoss:
     @torch.no_grad()
     def search_gradient(self, clean: Tensor, perturbed: Tensor, weights: Weights) -> Tensor:
         """The gradient of the added terms with respect to the perturbed features, up to scale."""
-        parts = []
-        for rows in self.chunks:
+
+        def chunk_gradient(rows: slice) -> Tensor:
             q = self._distribution(perturbed[rows])
             p = self._distribution(clean[rows]) if weights.vat else q
-            gradient = self._perturbed_gradient(p, q, self.target[rows], weights)
-            parts.append(self.precision.linear(gradient, self.weight.T))
-        gradient = widen(torch.cat(parts))
+            gradient = self._logit_gradients(p, q, self.target[rows], weights, with_clean=False)[0]
+            return self.precision.linear(gradient, self.weight.T)
+
+        gradient = widen(torch.cat([chunk_gradient(rows) for rows in self.chunks]))
         # The search gets no loss scaling from the optimiser, and would underflow in float16.
         return (gradient / gradient.abs().amax().clamp_min(1e-30)).to(perturbed.dtype)
+
+    def _sweep(
+        self,
+        rows: slice,
+        features: list[Tensor],
+        sums: list[Tensor],
+        weights: Weights,
+        count_correct: bool,
+    ) -> dict[str, Tensor]:
+        """Return one chunk's terms, and add its gradients to `sums` unless that is empty."""
+        p, *others = (self._distribution(states[rows]) for states in features)
+        q, target = others[0] if others else None, self.target[rows]
+        terms = self._terms(p, q, target, weights, count_correct)
+        for index, gradient in enumerate(
+            self._logit_gradients(p, q, target, weights) if sums else ()
+        ):
+            gradient = self.precision.operand(gradient)
+            sums[index][rows] = self.precision.linear(gradient, self.weight.T)
+            self._accumulate(sums[len(features) :], gradient, features[index][rows])
+        return terms
 
     def _distribution(self, features: Tensor) -> _Distribution:
         logits = widen(self.precision.linear(features, self.weight, self.bias))
@@ -124,7 +140,7 @@ class VocabularyLoss:
 
     def _cross_entropy(self, p: _Distribution, target: Tensor) -> tuple[Tensor, Tensor]:
         """The smoothed and the plain cross-entropy."""
-        normaliser = p.log_normaliser()
+        normaliser = p.log_normaliser
         nll = (normaliser - p.logits.gather(1, target[:, None])[:, 0]).sum()
         uniform = (normaliser - p.logits.mean(-1)).sum() * p.logits.shape[1]
         return self.peak * nll + self.floor * uniform, nll
@@ -147,33 +163,37 @@ class VocabularyLoss:
             if weights.symmetric:  # the normalisers cancel
                 terms["vat_loss"] = shift.mul_(p.probs - q.probs).sum() / 2
             else:
-                offset = q.log_normaliser() - p.log_normaliser()
+                offset = q.log_normaliser - p.log_normaliser
                 terms["vat_loss"] = (shift.mul_(p.probs).sum(-1) + offset).sum()
         return terms
 
     def _logit_gradients(
-        self, p: _Distribution, q: _Distribution | None, target: Tensor, weights: Weights
+        self,
+        p: _Distribution,
+        q: _Distribution | None,
+        target: Tensor,
+        weights: Weights,
+        with_clean: bool = True,
     ) -> list[Tensor]:
-        clean = self._cross_entropy_gradient(p, target)
-        if q is None:
-            return [clean]
-        if weights.vat and weights.symmetric:
-            clean.add_(_symmetric_kl_gradient(p, q), alpha=weights.vat)
-        return [clean, self._perturbed_gradient(p, q, target, weights)]
+        """For the clean logits, then for the perturbed ones. Overwrites the probabilities."""
+        clean_kl = perturbed = None
+        if q is not None and weights.vat:
+            if weights.symmetric:
+                clean_kl = _symmetric_kl_gradient(p, q) if with_clean else None
+                perturbed = _symmetric_kl_gradient(q, p)
+            else:
+                perturbed = torch.sub(q.probs, p.probs, out=None if weights.advt else q.probs)
+            perturbed = _scaled(perturbed, weights.vat)
+        if q is not None and weights.advt:
+            advt = _scaled(self._into_cross_entropy_gradient(q, target), weights.advt)
+            perturbed = advt if perturbed is None else perturbed.add_(advt)
+        clean = self._into_cross_entropy_gradient(p, target) if with_clean else None
+        if clean is not None and clean_kl is not None:
+            clean.add_(clean_kl, alpha=weights.vat)
+        return [gradient for gradient in (clean, perturbed) if gradient is not None]
 
-    def _perturbed_gradient(
-        self, p: _Distribution, q: _Distribution, target: Tensor, weights: Weights
-    ) -> Tensor:
-        if not weights.vat:
-            return self._cross_entropy_gradient(q, target).mul_(weights.advt)
-        gradient = _symmetric_kl_gradient(q, p) if weights.symmetric else q.probs - p.probs
-        gradient.mul_(weights.vat)
-        if weights.advt:
-            gradient.add_(self._cross_entropy_gradient(q, target), alpha=weights.advt)
-        return gradient
-
-    def _cross_entropy_gradient(self, p: _Distribution, target: Tensor) -> Tensor:
-        gradient = p.probs - self.floor
+    def _into_cross_entropy_gradient(self, p: _Distribution, target: Tensor) -> Tensor:
+        gradient = p.probs.sub_(self.floor)
         gradient[torch.arange(len(target), device=target.device), target] -= self.peak
         return gradient
 
@@ -186,6 +206,10 @@ class VocabularyLoss:
             sums[0] += (logit_gradient.T @ features).to(self.precision.dtype)
         if self.bias is not None:
             sums[1] += logit_gradient.sum(0, dtype=sums[1].dtype)
+
+
+def _scaled(gradient: Tensor, weight: float) -> Tensor:
+    return gradient if weight == 1 else gradient.mul_(weight)
 
 
 def _symmetric_kl_gradient(own: _Distribution, other: _Distribution) -> Tensor:

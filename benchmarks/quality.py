@@ -1,0 +1,134 @@
+"""Trains and scores the 10,000-pair Multi30k setting through the documented commands.
+
+Resumable: finished runs and scores are kept. Test scores are taken only after the sweep.
+"""
+
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from vat_nmt_plugin.corpora.plain import read_lines
+from vat_nmt_plugin.evaluation.metrics import bleu
+from vat_nmt_plugin.files import write_json
+from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
+from vat_nmt_plugin.pipeline.recipes import PLUGIN_DIR
+
+from .report import base_parser, machine, print_table
+
+PAIRS = 10_000
+DELAYED_START = 1500
+EPSILONS = (0.01, 0.03, 0.1)
+SEEDS = (1, 2, 3)
+
+
+def call(command: str, *arguments: object) -> str:
+    words = [str(Path(sys.executable).with_name(command)), *map(str, arguments)]
+    return subprocess.run(words, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
+
+class Experiment:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.work, self.out = args.work, args.out
+        self.data = DataFolder(self.work / "data")
+        self.results = json.loads(self.out.read_bytes())["results"] if self.out.exists() else {}
+        corpus = args.corpora / "multi30k/task1"
+        self.work.mkdir(parents=True, exist_ok=True)
+        for lang in ("de", "en"):
+            with (corpus / f"train.{lang}").open("rb") as whole:
+                (self.work / f"train.{lang}").write_bytes(b"".join(islice(whole, PAIRS)))
+        call(
+            *("vat-nmt", "prepare", "--src", "de", "--tgt", "en", "--vocab-size", 4000),
+            *("--train", self.work / "train", "--valid", corpus / "val"),
+            *("--test", corpus / "test_2016_flickr", "--out", self.data.path),
+        )
+
+    def train(self, name: str, recipe: str, seed: int, *flags: object) -> RunFolder:
+        run = RunFolder(self.work / f"{name}-{seed}")
+        if not run.model.exists():
+            call(
+                *("vat-nmt", "train", self.data.path, "--recipe", recipe, "--size", "tiny"),
+                *("--out", run.path, "--seed", seed, "--mixed-precision", "off", *flags),
+            )
+        return run
+
+    def baseline(self, seed: int) -> RunFolder:
+        keep = ("--keep-interval-updates-pattern", DELAYED_START)
+        return self.train("baseline", "baseline", seed, *keep)
+
+    def baseline_bf16(self, seed: int) -> RunFolder:
+        return self.train("baseline-bf16", "baseline", seed, "--mixed-precision", "bf16")
+
+    def vat(self, epsilon: float, seed: int) -> RunFolder:
+        # Up to the delayed start a VAT run is the baseline, bit for bit, so it takes over there.
+        (shared,) = self.baseline(seed).checkpoints.glob(f"checkpoint_*_{DELAYED_START}.pt")
+        flags = ("--perturb-epsilon", epsilon, "--continue-once", shared)
+        return self.train(f"vat-{epsilon}", "vat", seed, *flags)
+
+    def score(self, run: RunFolder, measure: str) -> float:
+        scores = self.results.setdefault(run.path.name, {})
+        if measure not in scores:
+            scores[measure] = round(self._measure(run, measure), 3)
+            write_json(self.out, {"machine": machine(), "results": self.results})
+        return scores[measure]
+
+    def _measure(self, run: RunFolder, measure: str) -> float:
+        if measure == "valid_loss":
+            return float(re.findall(r'"valid_loss": "([\d.]+)"', run.log.read_text())[-1])
+        if measure == "test_bleu_generate":
+            out = call(
+                *("fairseq-generate", self.data.bin, "--user-dir", PLUGIN_DIR, "--path", run.model),
+                *("--bpe", "vat_nmt", "--subword-dir", run.subwords, "--scoring", "sacrebleu"),
+                *("--max-tokens", 2000, "--quiet"),
+            )
+            return float(re.findall(r"BLEU = ([\d.]+)", out)[-1])
+        split = measure.removesuffix("_bleu")
+        out = call("vat-nmt", "translate", run.path, "--input", self.data.text(split, "de"))
+        return bleu(out.splitlines(), list(read_lines(self.data.text(split, "en")))).score
+
+
+def sweep(experiment: Experiment) -> float:
+    """Print the sweep, and return the epsilon with the best development BLEU."""
+    runs: dict[Any, RunFolder] = {"none": experiment.baseline(1)}
+    runs |= {epsilon: experiment.vat(epsilon, 1) for epsilon in EPSILONS}
+    rows = [
+        [epsilon, experiment.score(run, "valid_loss"), f"{experiment.score(run, 'valid_bleu'):.2f}"]
+        for epsilon, run in runs.items()
+    ]
+    print_table(["Epsilon", "Development loss", "Development BLEU"], rows)
+    return max(EPSILONS, key=lambda epsilon: experiment.score(runs[epsilon], "valid_bleu"))
+
+
+def compare(experiment: Experiment, epsilon: float) -> None:
+    systems = {
+        "baseline, float32": experiment.baseline,
+        f"VAT {epsilon}, float32": lambda seed: experiment.vat(epsilon, seed),
+        "baseline, bfloat16": experiment.baseline_bf16,
+    }
+    rows = []
+    for name, system in systems.items():
+        ours = [experiment.score(system(seed), "test_bleu") for seed in SEEDS]
+        generate = experiment.score(system(SEEDS[0]), "test_bleu_generate")
+        summary = f"{statistics.mean(ours):.2f} ± {statistics.stdev(ours):.2f}"
+        rows.append([name, *(f"{score:.2f}" for score in ours), summary, f"{generate:.2f}"])
+    seeds = [f"Seed {seed}" for seed in SEEDS]
+    print_table(["test2016 BLEU", *seeds, "Mean ± s.d.", "Seed 1 by `fairseq-generate`"], rows)
+
+
+def main() -> None:
+    parser = base_parser(__doc__, "quality")
+    parser.add_argument("--sweep-only", action="store_true", help="stop before the test set")
+    args = parser.parse_args()
+    experiment = Experiment(args)
+    epsilon = sweep(experiment)
+    if not args.sweep_only:
+        compare(experiment, epsilon)
+
+
+if __name__ == "__main__":
+    main()
