@@ -94,15 +94,17 @@ class PackedPasses(Passes):
     def _linear(self, x: Tensor, *layers: nn.Linear) -> Tensor:
         """Apply several layers to the same input as one product; outputs come side by side."""
         if layers not in self._weights:
-            weight, bias = layers[0].weight, layers[0].bias
-            if len(layers) > 1:
-                weight = torch.cat([layer.weight for layer in layers])
-                bias = torch.cat([layer.bias for layer in layers])
+            weight = _side_by_side([layer.weight for layer in layers])
+            bias = _side_by_side([layer.bias for layer in layers])
             self._weights[layers] = self.precision.operand(weight), self.precision.operand(bias)
         return self.precision.linear(x, *self._weights[layers])
 
     def _rate(self, module: Any) -> float:
         return module.p if self.training else 0.0
+
+
+def _side_by_side(tensors: list[Tensor]) -> Tensor:
+    return tensors[0] if len(tensors) == 1 else torch.cat(tensors)  # cat would copy even one
 
 
 def _normalise(x: Tensor, norm: nn.LayerNorm | None) -> Tensor:

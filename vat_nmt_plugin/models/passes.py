@@ -32,9 +32,8 @@ class Passes:
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
         """The weight and bias that turn features into logits."""
         decoder = self.stacks["dec"]
-        for name in ("output_projection", "fc_out", "embed_tokens"):
-            if layer := getattr(decoder, name, None):
-                break
+        names = ("output_projection", "fc_out", "embed_tokens")  # Transformer, LSTM, tied LSTM
+        layer = next(getattr(decoder, name) for name in names if hasattr(decoder, name))
         return layer.weight, getattr(layer, "bias", None)
 
     def encode(self, delta: Tensor | None) -> Any:

@@ -13,7 +13,7 @@ PLUGIN_DIR = Path(__file__).resolve().parents[1]
 CONFIG_DIR = next(d for d in (PLUGIN_DIR / "configs", PLUGIN_DIR.parent / "configs") if d.is_dir())
 
 # A run with one of these could end before its size's delayed start, as a plain model in disguise.
-_OTHER_ENDINGS = {"max-epoch", "patience", "stop-time-hours"}
+OTHER_ENDINGS = {"max-epoch", "patience", "stop-time-hours"}
 
 Flags = dict[str, list[str] | None]  # name without dashes -> its values; None: switched off
 
@@ -30,7 +30,7 @@ def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, lis
         _read(_find("recipes", recipe)),
         _parse(extra),
     )
-    if any(_OTHER_ENDINGS & layer.keys() for layer in overrides):
+    if any(OTHER_ENDINGS & layer.keys() for layer in overrides):
         schedule.pop("perturb-start", None)
     for layer in (schedule, *overrides):
         # Later flags stay later, so that they also win against an alias.

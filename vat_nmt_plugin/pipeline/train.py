@@ -13,7 +13,7 @@ from ..errors import UserError
 from ..files import atomic
 from .fairseq_process import run_fairseq_train
 from .folders import DataFolder, RunFolder
-from .recipes import PLUGIN_DIR, as_arguments, resolve_flags
+from .recipes import OTHER_ENDINGS, PLUGIN_DIR, as_arguments, resolve_flags
 
 logger = logging.getLogger(__name__)
 
@@ -22,9 +22,11 @@ _FIXED_FLAGS = {
     *("user-dir", "save-dir", "log-format", "source-lang", "target-lang"),
     *("no-save", "no-last-checkpoints", "checkpoint-suffix"),
 }
+_ENDINGS = {"max-update", *OTHER_ENDINGS}
 # These may change between the parts of one run: they say how long and where, not what to learn.
 _FREE_FLAGS = {
-    *("max-update", "max-epoch", "stop-time-hours", "patience", "total-num-update"),
+    *_ENDINGS,
+    "total-num-update",
     *("log-interval", "tensorboard-logdir", "wandb-project", "num-workers", "cpu"),
     *("save-interval-updates", "keep-interval-updates", "packed-forward"),
 }
@@ -62,8 +64,8 @@ def _train_locked(data: DataFolder, run: RunFolder, manifest: dict[str, Any]) ->
     earlier, flags = run.read_manifest(), manifest["flags"]
     if run.last_checkpoint.exists() or run.model.exists():
         _check_same_run(run, earlier, manifest)
-        if earlier["flags"] == flags and "stop-time-hours" not in flags:
-            manifest = earlier
+        if all(earlier["flags"].get(name) == flags.get(name) for name in _ENDINGS):
+            manifest = earlier | manifest  # keeps the record of what is done
         if "selection" in manifest and run.model.exists():
             logger.info("%s is already trained", run.path)
             return manifest
