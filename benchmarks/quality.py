@@ -10,7 +10,6 @@ import statistics
 import subprocess
 import sys
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from vat_nmt_plugin.corpora.plain import read_lines
@@ -28,7 +27,8 @@ SEEDS = (1, 2, 3)
 
 
 def call(command: str, *arguments: object) -> str:
-    words = [str(Path(sys.executable).with_name(command)), *map(str, arguments)]
+    module = {"vat-nmt": "vat_nmt_plugin", "fairseq-generate": "fairseq_cli.generate"}[command]
+    words = [sys.executable, "-m", module, *map(str, arguments)]
     return subprocess.run(words, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 

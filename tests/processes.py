@@ -27,13 +27,17 @@ TRAINING = (
 
 def start(command, *arguments, **options):
     """Start a console script of this environment, from the checkout."""
-    executable = Path(sys.executable).with_name(command)
+    program = [Path(sys.executable).parent / command]
+    if str(command).startswith(
+        "fairseq-"
+    ):  # its scripts may lie outside a venv that is laid over conda
+        program = [sys.executable, "-m", f"fairseq_cli.{command[8:].replace('-', '_')}"]
     options = {
         "cwd": ROOT,
         "env": os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(ROOT)},
     } | options
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen([executable, *map(str, arguments)], **pipes, **options)
+    return subprocess.Popen([*program, *map(str, arguments)], **pipes, **options)
 
 
 def finish(process, stdin=b"", status=0):

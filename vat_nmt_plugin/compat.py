@@ -7,9 +7,9 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import fairseq.dataclass.utils
 import fairseq.distributed.utils
 import fairseq.utils
+import numpy as np
 import torch
 from fairseq.file_io import PathManager
 from fairseq.tasks import FairseqTask
@@ -17,12 +17,15 @@ from fairseq.trainer import Trainer
 
 from .files import atomic
 
-# Since 2.6 torch.load runs no code, and so rejects the Namespace in fairseq's own checkpoints.
-# A Namespace is inert: allowing it keeps `weights_only` on.
-torch.serialization.add_safe_globals([argparse.Namespace])
+# Since 2.6 torch.load runs no code, and so rejects fairseq's own checkpoints: they hold a Namespace
+# and, after --eval-bleu, NumPy counters. Allowing that plain data keeps `weights_only` on.
+torch.serialization.add_safe_globals([argparse.Namespace, np.ndarray, np.dtype])
+for _number in (np.int64(), np.float32(), np.float64()):
+    _constructors: list[Any] = [value.__reduce__()[0] for value in (_number, np.array(_number))]
+    torch.serialization.add_safe_globals([*_constructors, type(_number.dtype)])
 
 # fairseq passes list-valued settings, those of a checkpoint too, to `eval`. They are literals.
-fairseq.utils.eval = fairseq.dataclass.utils.eval = ast.literal_eval
+fairseq.utils.eval = lambda setting: ast.literal_eval(str(setting))
 
 # Deprecations inside fairseq, which its users cannot act on.
 for _message in (

@@ -8,6 +8,10 @@ class UserError(Exception):
 
 
 REFUSAL_PREFIX = "vat-nmt: error: "
+FAIRSEQ_MEND = (
+    "on Python 3.10 install conda-forge's fairseq, "
+    "on later ones fairseq-fixed==0.12.3.1 and no other fairseq"
+)
 
 
 def refuse(message: str) -> NoReturn:

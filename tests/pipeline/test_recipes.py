@@ -39,8 +39,6 @@ def test_mistakes_are_named(tmp_path):
         resolve_flags(str(tmp_path / "bad.yaml"), "tiny", [])
 
 
-def test_a_run_that_may_end_early_perturbs_from_the_start():
-    assert resolve_flags("vat", "tiny", [])["perturb-start"] == ["0.5"]
-    early = ["--max-epoch", "2"]
-    assert "perturb-start" not in resolve_flags("vat", "tiny", early)
-    assert resolve_flags("vat", "tiny", [*early, "--perturb-start", "9"])["perturb-start"] == ["9"]
+def test_the_tiny_size_also_takes_an_lstm():
+    flags = as_arguments(resolve_flags("vat", "tiny", ["--arch", "lstm"]))
+    assert parse(" ".join(word.replace(" ", "") for word in flags)).arch == "lstm"

@@ -11,6 +11,7 @@ from vat_nmt_plugin.pipeline import selection
 from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
 from vat_nmt_plugin.pipeline.demo import prepare_synthetic
 from vat_nmt_plugin.pipeline.folders import RunFolder
+from vat_nmt_plugin.pipeline.schedule import pinned_start
 from vat_nmt_plugin.pipeline.train import train
 
 
@@ -25,15 +26,25 @@ def again(data, run, *extra, recipe="vat"):
 
 def test_a_finished_run_is_left_alone(data, run, copy):
     assert again(data, copy) == run.read_manifest()
+    assert again(data, copy, "--max-update", "500")["selection"]["updates"] == 800
     assert copy.log.read_bytes() == run.log.read_bytes()
 
 
-def test_more_updates_resume(data, copy):
-    assert again(data, copy, "--max-update", "820")["selection"]["updates"] == 820
-    updates = [
-        int(record["num_updates"]) for record in records(copy.log.read_text(), "train_inner")
-    ]
-    assert updates == list(range(20, 821, 20))
+def test_a_longer_run_resumes_keeps_its_start_and_saves_its_last_epoch(data, copy):
+    assert (
+        again(data, copy, "--max-update", "2000", "--max-epoch", "13")["selection"]["updates"]
+        == 13 * 64
+    )
+    log = records(copy.log.read_text(), "train_inner")
+    perturbed = {int(record["num_updates"]): "vat_loss" in record for record in log}
+    assert list(perturbed.items()) == [(update, update > 400) for update in range(20, 821, 20)]
+
+
+def test_a_run_that_may_end_early_perturbs_from_the_start():
+    flags = {"perturb-start": ["0.5"], "max-update": ["3000"]}
+    assert pinned_start(flags) == {"perturb-start": ["1500"]}
+    assert pinned_start(flags | {"patience": ["3"]}) == {"perturb-start": ["0"]}
+    assert pinned_start(flags | {"patience": ["3"], "perturb-start": ["9"]}) == {}
 
 
 def test_a_run_is_never_resumed_as_something_else(data, run, copy, tmp_path):

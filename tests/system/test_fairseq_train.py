@@ -5,6 +5,7 @@ import socket
 
 import pytest
 import torch
+import yaml
 
 from tests.builders import MODELS
 from tests.processes import ROOT, fairseq_train, finish, records, start, start_training, weights
@@ -72,7 +73,7 @@ def test_a_delayed_start_equals_continuing_the_baseline(data, tmp_path):
 @pytest.mark.slow
 def test_warm_starts_from_and_into_stock_fairseq(data, tmp_path):
     stock = f"{MODELS['stock-shared']} --criterion label_smoothed_cross_entropy --optimizer adam"
-    fairseq_train(data, tmp_path / "0", stock)
+    fairseq_train(data, tmp_path / "0", f'{stock} --eval-bleu --eval-bleu-args {{"max_len_b":3}}')
     for step, flags in enumerate((ROBUST, stock), 1):
         earlier = tmp_path / f"{step - 1}/checkpoint_last.pt"
         fairseq_train(data, tmp_path / str(step), f"{flags} --lr 0 --finetune-from-model {earlier}")
@@ -96,10 +97,27 @@ def test_hydra_train_with_the_documented_config(data, tmp_path):
         *("--config-dir", ROOT / "configs/hydra", "--config-name", "vat_tiny"),
         *(f"common.user_dir={ROOT / 'vat_nmt_plugin'}", f"task.data='{data.bin}'"),
         *("optimization.max_update=2", "common.log_interval=1", "dataset.batch_size=8"),
+        *("+criterion.perturb_steps=2", "+model.packed_forward=off"),
         cwd=tmp_path,
     )
-    log = records(finish(hydra)[0], "train_inner")
+    out = finish(hydra)[0]
+    assert "because of --packed-forward off" in out
+    log = records(out, "train_inner")
     assert [float(record["vat_loss"]) > 0 for record in log] == [True, True]
     (checkpoint,) = tmp_path.rglob("checkpoint_last.pt")
     generate = ("--user-dir", "vat_nmt_plugin", "--path", checkpoint, "--max-len-b", "3")
     assert "BLEU4" in finish(start("fairseq-generate", data.bin, *generate))[0]
+
+
+@pytest.mark.slow
+def test_hydra_trains_an_lstm(data, tmp_path):
+    config = yaml.safe_load((ROOT / "configs/hydra/vat_tiny.yaml").read_bytes())
+    config["common"] |= {"user_dir": str(ROOT / "vat_nmt_plugin"), "log_interval": 1}
+    config["task"]["data"] = str(data.bin)
+    config["optimization"]["max_update"] = 1
+    config["criterion"]["mixed_precision"] = False  # a bare `off`
+    config["model"] = {"_name": "lstm", "criterion": "${criterion._name}", "encoder_embed_dim": 16}
+    (tmp_path / "lstm.yaml").write_text(yaml.safe_dump(config))
+    arguments = ("--config-dir", tmp_path, "--config-name", "lstm")
+    out = finish(start("fairseq-hydra-train", *arguments, cwd=tmp_path))[0]
+    assert float(records(out, "train_inner")[0]["vat_loss"]) > 0

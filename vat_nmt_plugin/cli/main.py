@@ -1,12 +1,13 @@
 """The `vat-nmt` command."""
 
+import importlib.util
 import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
 
-from ..errors import REFUSAL_PREFIX, UserError
+from ..errors import FAIRSEQ_MEND, REFUSAL_PREFIX, UserError
 from .parser import build_parser
 
 
@@ -21,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Unwind as for Ctrl-C, so that drafts are removed and fairseq is stopped too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        if args.command != "path" and not importlib.util.find_spec("fairseq"):
+            raise UserError(f"fairseq is not installed; {FAIRSEQ_MEND}")
         args.run(args)
     except KeyboardInterrupt:
         return 130

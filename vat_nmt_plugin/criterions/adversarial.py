@@ -28,10 +28,12 @@ _SIZE_TERMS = ("enc_delta", "enc_embedding", "dec_delta", "dec_embedding")
 class VatCriterion(LabelSmoothedCrossEntropyCriterion):
     def __init__(self, cfg: VatConfig, task: Any) -> None:
         super().__init__(task, cfg.sentence_avg, cfg.label_smoothing)
-        check_config(cfg)
         # A plain copy: each read of an OmegaConf node costs tens of microseconds.
         settings = {name: getattr(cfg, name) for name in VatConfig.__dataclass_fields__}
+        if settings["mixed_precision"] == "False":  # how a bare `off` arrives from Hydra's YAML
+            settings["mixed_precision"] = "off"
         self.cfg = cast(VatConfig, SimpleNamespace(**settings))
+        check_config(self.cfg)
         self.searches = bool(cfg.advt_weight or cfg.vat_weight)
         start = cfg.perturb_start
         self.start = round(start * cfg.max_update if start < 1 else start)

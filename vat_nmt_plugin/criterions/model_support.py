@@ -54,8 +54,7 @@ def choose_passes(model: Any, *, searches: bool) -> tuple[type[Passes], str]:
         )
     if not isinstance(model, RobustTransformer):
         return Passes, "stock modules"
-    wanted = getattr(model.args, "packed_forward", None) or "auto"
-    obstacle = model.packing_obstacle()
+    wanted, obstacle = model.packed_forward, model.packing_obstacle()
     if wanted == "on" and obstacle:
         refuse(f"--packed-forward on cannot be combined with {obstacle}")
     if obstacle:

@@ -2,21 +2,38 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from typing import Any
 
 from fairseq.models import register_model, register_model_architecture
 from fairseq.models import transformer as stock
+
+from ..errors import refuse
+
+_PACKED_FORWARD = ("auto", "on", "off")
 
 
 @register_model("robust_transformer")
 class RobustTransformer(stock.TransformerModel):
     """Decodes exactly as the stock model does. The plugin's criterions train it packed."""
 
+    packed_forward = "auto"
+
+    @classmethod
+    def build_model(cls, args: Any, task: Any) -> "RobustTransformer":
+        model = super().build_model(args, task)
+        wanted = getattr(args, "packed_forward", None)
+        # Hydra's YAML reads on and off as booleans.
+        model.packed_forward = {None: "auto", True: "on", False: "off"}.get(wanted, wanted)
+        if model.packed_forward not in _PACKED_FORWARD:
+            refuse(f"--packed-forward must be one of {', '.join(_PACKED_FORWARD)}, not {wanted!r}")
+        return model
+
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
         parser.add_argument(
             "--packed-forward",
-            choices=["auto", "on", "off"],
+            choices=_PACKED_FORWARD,
             help="train through the padding-free forward pass; auto (default): on a CPU",
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .. import __version__
-from ..errors import UserError
+from ..errors import FAIRSEQ_MEND, UserError
 
 
 def check_installation() -> Iterator[str]:
@@ -16,10 +16,7 @@ def check_installation() -> Iterator[str]:
         import fairseq
         import torch
     except (ImportError, ValueError) as error:  # ValueError: PyPI's fairseq on Python 3.11
-        raise UserError(
-            f"cannot import fairseq and torch ({error}); on Python 3.10 install conda-forge's "
-            "fairseq, on later ones fairseq-fixed==0.12.3.1 and no other fairseq"
-        ) from None
+        raise UserError(f"cannot import fairseq and torch ({error}); {FAIRSEQ_MEND}") from None
 
     from ..objectives.precision import cpu_has_native_bfloat16
     from .demo import prepare_synthetic, short_schedule, train_and_score

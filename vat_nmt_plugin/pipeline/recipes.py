@@ -12,9 +12,6 @@ PLUGIN_DIR = Path(__file__).resolve().parents[1]
 # Inside the package when installed, beside it in a checkout.
 CONFIG_DIR = next(d for d in (PLUGIN_DIR / "configs", PLUGIN_DIR.parent / "configs") if d.is_dir())
 
-# A run with one of these could end before its size's delayed start, as a plain model in disguise.
-OTHER_ENDINGS = {"max-epoch", "patience", "stop-time-hours"}
-
 Flags = dict[str, list[str] | None]  # name without dashes -> its values; None: switched off
 
 
@@ -25,16 +22,13 @@ def names(group: str) -> list[str]:
 def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, list[str]]:
     """The common flags, overridden by the size, then by the recipe, then by `extra`."""
     flags = _read(CONFIG_DIR / "common.yaml")
-    schedule, *overrides = (
-        _read(_find("sizes", size)),
-        _read(_find("recipes", recipe)),
-        _parse(extra),
-    )
-    if any(OTHER_ENDINGS & layer.keys() for layer in overrides):
-        schedule.pop("perturb-start", None)
-    for layer in (schedule, *overrides):
+    for layer in (_read(_find("sizes", size)), _read(_find("recipes", recipe)), _parse(extra)):
         # Later flags stay later, so that they also win against an alias.
         flags = {name: values for name, values in flags.items() if name not in layer} | layer
+    if "".join(flags.get("arch") or ()).startswith(
+        "lstm"
+    ):  # the sizes are written for Transformers
+        flags |= dict.fromkeys(("encoder-normalize-before", "decoder-normalize-before"))
     return {name: values for name, values in flags.items() if values is not None}
 
 

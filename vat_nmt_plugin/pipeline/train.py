@@ -13,7 +13,8 @@ from ..errors import UserError
 from ..files import atomic
 from .fairseq_process import run_fairseq_train
 from .folders import DataFolder, RunFolder
-from .recipes import OTHER_ENDINGS, PLUGIN_DIR, as_arguments, resolve_flags
+from .recipes import PLUGIN_DIR, as_arguments, resolve_flags
+from .schedule import ENDINGS, derived_flags, number, pinned_start
 
 logger = logging.getLogger(__name__)
 
@@ -22,10 +23,9 @@ _FIXED_FLAGS = {
     *("user-dir", "save-dir", "log-format", "source-lang", "target-lang"),
     *("no-save", "no-last-checkpoints", "checkpoint-suffix"),
 }
-_ENDINGS = {"max-update", *OTHER_ENDINGS}
 # These may change between the parts of one run: they say how long and where, not what to learn.
 _FREE_FLAGS = {
-    *_ENDINGS,
+    *ENDINGS,
     "total-num-update",
     *("log-interval", "tensorboard-logdir", "wandb-project", "num-workers", "cpu"),
     *("save-interval-updates", "keep-interval-updates", "packed-forward"),
@@ -43,11 +43,10 @@ def train(
         raise UserError(
             f"--{fixed[0]} cannot be changed here; call fairseq-train yourself for that"
         )
-    if flags.get("lr-scheduler") == ["polynomial_decay"] and "max-update" in flags:
-        flags.setdefault("total-num-update", flags["max-update"])
     src, tgt = prepared["settings"]["src"], prepared["settings"]["tgt"]
     manifest: dict[str, Any] = {
         **{"src": src, "tgt": tgt, "recipe": recipe, "size": size, "flags": flags},
+        "pinned_flags": pinned_start(flags),
         "data": {key: prepared[key] for key in ("settings", "input_sha256")},
     }
     if not run.exists():
@@ -64,7 +63,10 @@ def _train_locked(data: DataFolder, run: RunFolder, manifest: dict[str, Any]) ->
     earlier, flags = run.read_manifest(), manifest["flags"]
     if run.last_checkpoint.exists() or run.model.exists():
         _check_same_run(run, earlier, manifest)
-        if all(earlier["flags"].get(name) == flags.get(name) for name in _ENDINGS):
+        manifest["pinned_flags"] = earlier["pinned_flags"]
+        same_ending = all(earlier["flags"].get(name) == flags.get(name) for name in ENDINGS)
+        updates_done = earlier.get("selection", {}).get("updates", 0)
+        if same_ending or 0 < number(flags, "max-update") <= updates_done:
             manifest = earlier | manifest  # keeps the record of what is done
         if "selection" in manifest and run.model.exists():
             logger.info("%s is already trained", run.path)
@@ -80,11 +82,11 @@ def _train_locked(data: DataFolder, run: RunFolder, manifest: dict[str, Any]) ->
         arguments = [
             *(str(data.bin), "--source-lang", manifest["src"], "--target-lang", manifest["tgt"]),
             *("--user-dir", str(PLUGIN_DIR), "--save-dir", str(run.checkpoints)),
-            *("--log-format", "json", *as_arguments(flags)),
+            *("--log-format", "json"),
+            *as_arguments(flags | derived_flags(flags) | manifest["pinned_flags"]),
         ]
         logger.info("%s", shlex.join(["fairseq-train", *arguments]))
-        limit = "".join(flags.get("max-update", []))
-        run_fairseq_train(arguments, run.log, int(limit) if limit.isdecimal() else None)
+        run_fairseq_train(arguments, run.log, round(number(flags, "max-update")) or None)
         manifest["trained"] = True
         run.write_manifest(manifest)
 
