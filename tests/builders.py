@@ -67,6 +67,7 @@ def build_model(flags, dtype=torch.float64):
 def build_criterion(**flags):
     inherited = {"sentence_avg": False, "fp16": False, "amp": False, "tpu": False}
     inherited |= {"ddp_backend": "pytorch_ddp", "max_update": 100}
+    inherited |= {"cpu": True, "fp16_no_flatten_grads": False}
     defaults = {"label_smoothing": 0.1, "perturb_epsilon": 0.1}
     return VatCriterion(VatConfig(**inherited | defaults | flags), task())
 

@@ -146,8 +146,6 @@ def test_gradients_follow_loss_scaling_and_dummy_batches(method):
 @pytest.mark.parametrize("model", FAMILIES)
 @pytest.mark.parametrize("mode", ["bf16-emulated", "bf16-native", "fp16", "amp"])
 def test_half_precision_stays_close_to_float32(model, mode, monkeypatch):
-    if (model, mode) == ("lstm-separate", "amp"):
-        pytest.skip("PyTorch's CPU LSTM has no float16 autocast kernel on most processors")
     fix_probe(monkeypatch)
     monkeypatch.setattr(precision, "cpu_has_native_bfloat16", lambda: mode == "bf16-native")
     exact = build_model(MODELS[model], torch.float32)
@@ -204,6 +202,7 @@ def test_pytorch_ddp_reduces_every_gradient(model, find_unused, tmp_path):
         ({"vat_kl": "symmetric", "vat_weight": 0.0}, "--vat-kl symmetric .* --vat-weight 0"),
         ({"mixed_precision": "bf16", "fp16": True}, "bf16 .* --fp16"),
         ({"mixed_precision": "bf16", "amp": True}, "bf16 .* --amp"),
+        ({"fp16": True}, "--fp16 on a CPU needs --fp16-no-flatten-grads"),
         ({"tpu": True}, "--bf16"),
         ({"ddp_backend": "fully_sharded"}, "fully_sharded"),
     ],

@@ -72,7 +72,9 @@ def test_a_delayed_start_equals_continuing_the_baseline(data, tmp_path):
 
 @pytest.mark.slow
 def test_warm_starts_from_and_into_stock_fairseq(data, tmp_path):
-    stock = f"{MODELS['stock-shared']} --criterion label_smoothed_cross_entropy --optimizer adam"
+    stock = (
+        f"{ROBUST.replace('robust_', '')} --criterion label_smoothed_cross_entropy --optimizer adam"
+    )
     fairseq_train(data, tmp_path / "0", f'{stock} --eval-bleu --eval-bleu-args {{"max_len_b":3}}')
     for step, flags in enumerate((ROBUST, stock), 1):
         earlier = tmp_path / f"{step - 1}/checkpoint_last.pt"
@@ -82,7 +84,10 @@ def test_warm_starts_from_and_into_stock_fairseq(data, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("model", ["robust-shared", "stock-separate", "lstm-separate"])
-@pytest.mark.parametrize("flags", ["--fp16 --fp16-init-scale 4", "--amp", "--mixed-precision bf16"])
+@pytest.mark.parametrize(
+    "flags",
+    ["--fp16 --fp16-no-flatten-grads --fp16-init-scale 4", "--amp", "--mixed-precision bf16"],
+)
 def test_low_precision_trains(data, tmp_path, model, flags):
     flags += " --criterion adv_label_smoothed_cross_entropy --vat-weight 1 --max-update 12"
     log = fairseq_train(data, tmp_path, f"{MODELS[model]} {flags} --lr 0.02 --update-freq 2")

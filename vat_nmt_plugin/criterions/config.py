@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
 from fairseq.criterions.label_smoothed_cross_entropy import (
     LabelSmoothedCrossEntropyCriterionConfig,
 )
@@ -44,7 +45,7 @@ class VatConfig(LabelSmoothedCrossEntropyCriterionConfig):
         "fixed", "fixed: clean side held fixed; symmetric: both KLs, gradient through both sides"
     )
     perturb: str = _flag("both", "embeddings to perturb: enc, dec or both")
-    perturb_epsilon: float = _flag(0.02, "size per token, as a share of the embeddings' norm")
+    perturb_epsilon: float = _flag(0.01, "size per token, as a share of the embeddings' norm")
     perturb_norm: str = _flag("token", "normalise per token or per sentence")
     perturb_dropout: str = _flag("new", "dropout masks in each pass: new or shared")
     perturb_steps: int = _flag(1, "search steps")
@@ -56,6 +57,8 @@ class VatConfig(LabelSmoothedCrossEntropyCriterionConfig):
     )
     # Without help texts these add no flags: they read fairseq's own.
     fp16: bool = II("common.fp16")
+    fp16_no_flatten_grads: bool = II("common.fp16_no_flatten_grads")
+    cpu: bool = II("common.cpu")
     amp: bool = II("common.amp")
     max_update: int = II("optimization.max_update")
     tpu: bool = II("common.tpu")
@@ -92,5 +95,7 @@ def check_config(cfg: VatConfig) -> None:
     if cfg.mixed_precision == "bf16" and (cfg.fp16 or cfg.amp):
         other = "--fp16" if cfg.fp16 else "--amp"
         refuse(f"--mixed-precision bf16 cannot be combined with {other}; keep one of them")
+    if cfg.fp16 and not cfg.fp16_no_flatten_grads and (cfg.cpu or not torch.cuda.is_available()):
+        refuse("--fp16 on a CPU needs --fp16-no-flatten-grads; better, use --mixed-precision bf16")
     if cfg.ddp_backend == "fully_sharded":
         refuse("--ddp-backend fully_sharded is not supported; use pytorch_ddp or legacy_ddp")

@@ -57,7 +57,9 @@ class Passes:
 
         # Both sides may share one table, so the hook lasts for one side's call only.
         table, dtype = self.stacks[side].embed_tokens, self.precision.dtype
-        mixed = dtype != table.weight.dtype
+        # Autocast would hand nn.LSTM to a oneDNN kernel that many processors lack.
+        cpu_lstm = table.weight.is_cpu and hasattr(self.stacks[side], "lstm")
+        mixed = dtype != table.weight.dtype and not cpu_lstm
         autocast = torch.autocast(table.weight.device.type, dtype if mixed else None, mixed)
         with table.register_forward_hook(add), autocast:
             yield
