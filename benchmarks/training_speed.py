@@ -1,6 +1,7 @@
 """Times whole fairseq updates, optimiser included, for each method on the same real batches."""
 
 import itertools
+import logging
 import multiprocessing
 import resource
 import shlex
@@ -76,6 +77,7 @@ def measure(arguments: list[str], updates: int) -> dict[str, float]:
     from vat_nmt_plugin import register
 
     register()
+    logging.disable(logging.INFO)
     from . import textbook  # noqa: F401
 
     args = options.parse_args_and_arch(options.get_training_parser(), arguments)
@@ -106,7 +108,7 @@ def main() -> None:
     parser.add_argument("--sentences", nargs="+", choices=CORPORA, default=list(CORPORA))
     parser.add_argument("--vocabularies", nargs="+", type=int, default=[8000, 32000])
     parser.add_argument("--max-tokens", type=int, default=2048)
-    parser.add_argument("--updates", type=int, default=4, help="timed updates per measurement")
+    parser.add_argument("--updates", type=int, default=3, help="timed updates per measurement")
     parser.add_argument("--peer", help="fairseq-train flags of another criterion to time as well")
     args = parser.parse_args()
 
