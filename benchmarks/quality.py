@@ -29,7 +29,11 @@ SEEDS = (1, 2, 3)
 def call(command: str, *arguments: object) -> str:
     module = {"vat-nmt": "vat_nmt_plugin", "fairseq-generate": "fairseq_cli.generate"}[command]
     words = [sys.executable, "-m", module, *map(str, arguments)]
-    return subprocess.run(words, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+    print(command, *arguments, file=sys.stderr)
+    result = subprocess.run(words, capture_output=True, encoding="utf-8", check=False)
+    if result.returncode:
+        sys.exit(result.stderr)
+    return result.stdout
 
 
 class Experiment:

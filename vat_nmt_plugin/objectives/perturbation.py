@@ -13,7 +13,7 @@ from .precision import widen
 
 Deltas = dict[str, Tensor]  # one perturbation for each perturbed side
 
-# Relative to the embeddings' norm, and about 10 to 10,000 times each format's rounding error.
+# Relative to the embeddings' norm, and at least 10 times each format's rounding error.
 _PROBE_SIZES = {torch.bfloat16: 5e-2, torch.float16: 1e-2}
 
 

@@ -89,9 +89,8 @@ class VocabularyLoss:
             sums = [widen(torch.zeros_like(tensor)) for tensor in inputs if differentiate]
             terms: dict[str, Tensor] = {}
             for rows in self.chunks:
-                for name, value in self._sweep(
-                    rows, features, sums, weights, count_correct
-                ).items():
+                chunk_terms = self._sweep(rows, features, sums, weights, count_correct)
+                for name, value in chunk_terms.items():
                     terms[name] = terms.get(name, 0) + value
             loss = terms["ce_loss"]
             loss = loss + weights.advt * terms.get("advt_loss", 0)
@@ -126,9 +125,9 @@ class VocabularyLoss:
         p, *others = (self._distribution(states[rows]) for states in features)
         q, target = others[0] if others else None, self.target[rows]
         terms = self._terms(p, q, target, weights, count_correct)
-        for index, gradient in enumerate(
-            self._logit_gradients(p, q, target, weights) if sums else ()
-        ):
+        if not sums:
+            return terms
+        for index, gradient in enumerate(self._logit_gradients(p, q, target, weights)):
             gradient = self.precision.operand(gradient)
             sums[index][rows] = self.precision.linear(gradient, self.weight.T)
             self._accumulate(sums[len(features) :], gradient, features[index][rows])
