@@ -21,7 +21,7 @@ def data(tmp_path_factory):
     """Prepared synthetic data, on a path with a space."""
     from vat_nmt_plugin.pipeline.demo import prepare_synthetic
 
-    return prepare_synthetic(tmp_path_factory.mktemp("synthetic data"), pairs=2048, held_out=40)
+    return prepare_synthetic(tmp_path_factory.mktemp("synthetic data"), pairs=2048, held_out=43)
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ import fairseq.distributed.utils
 import fairseq.utils
 import numpy as np
 import torch
+from fairseq.data import data_utils
 from fairseq.file_io import PathManager
 from fairseq.tasks import FairseqTask
 from fairseq.trainer import Trainer
@@ -93,3 +94,18 @@ def _get_batch_iterator(task: FairseqTask, dataset: Any, *args: Any, **options: 
 # fairseq groups sentences into batches once, seeded by the epoch in which the process starts. A
 # resumed run would get other batches, and so other weights, than one that never stopped.
 FairseqTask.get_batch_iterator = _get_batch_iterator
+
+_stock_batch_by_size = data_utils.batch_by_size
+
+
+def _batch_by_size(indices: Any, *args: Any, **options: Any) -> list[np.ndarray]:
+    if not isinstance(indices, np.ndarray):
+        indices = np.fromiter(indices, dtype=np.int64)
+    batches = _stock_batch_by_size(indices, *args, **options)
+    left_over = indices[sum(map(len, batches)) :]
+    return [*batches, left_over] if len(left_over) else batches
+
+
+# fairseq-fixed drops a last batch whose size is not a multiple of 8. In silence, the longest
+# sentences would go missing from training, from validation and from fairseq-generate's score.
+data_utils.batch_by_size = _batch_by_size

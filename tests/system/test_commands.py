@@ -33,6 +33,7 @@ def test_a_small_task_is_learnt_and_both_decoders_score_it_alike(data, run):
     assert score > 90
     out, err = finish(generate)
     assert f"BLEU = {score:.2f} " in out
+    assert len(re.findall(r"^D-", out, re.M)) == len(translations)
     assert "Warning" not in err
     assert "Warning" not in run.log.read_text()
 
