@@ -38,9 +38,9 @@ def call(command: str, *arguments: object) -> str:
 
 class Experiment:
     def __init__(self, args: argparse.Namespace) -> None:
-        self.work, self.out = args.work, args.out
+        self.work = args.work
         self.data = DataFolder(self.work / "data")
-        self.results = json.loads(self.out.read_bytes())["results"] if self.out.exists() else {}
+        self.results: dict[str, dict[str, float]] = {}
         corpus = args.corpora / "multi30k/task1"
         self.work.mkdir(parents=True, exist_ok=True)
         for lang in ("de", "en"):
@@ -75,10 +75,13 @@ class Experiment:
         return self.train(f"vat-{epsilon}", "vat", seed, *flags)
 
     def score(self, run: RunFolder, measure: str) -> float:
-        scores = self.results.setdefault(run.path.name, {})
+        # Kept with the run, so that a new run is never given an earlier one's scores.
+        kept = run.path / "scores.json"
+        scores = json.loads(kept.read_bytes()) if kept.exists() else {}
         if measure not in scores:
             scores[measure] = round(self._measure(run, measure), 3)
-            write_json(self.out, {"machine": machine(), "results": self.results})
+            write_json(kept, scores)
+        self.results[run.path.name] = scores
         return scores[measure]
 
     def _measure(self, run: RunFolder, measure: str) -> float:
@@ -132,6 +135,7 @@ def main() -> None:
     epsilon = sweep(experiment)
     if not args.sweep_only:
         compare(experiment, epsilon)
+    write_json(args.out, {"machine": machine(), "results": experiment.results})
 
 
 if __name__ == "__main__":
