@@ -12,7 +12,6 @@ import sys
 from itertools import islice
 from typing import Any
 
-from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.evaluation.metrics import bleu
 from vat_nmt_plugin.files import write_json
 from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
@@ -96,7 +95,7 @@ class Experiment:
             return float(re.findall(r"BLEU = ([\d.]+)", out)[-1])
         split = measure.removesuffix("_bleu")
         out = call("vat-nmt", "translate", run.path, "--input", self.data.text(split, "de"))
-        return bleu(out.splitlines(), list(read_lines(self.data.text(split, "en")))).score
+        return bleu(out.splitlines(), self.data.lines(split, "en")).score
 
 
 def sweep(experiment: Experiment) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..corpora.plain import read_lines
 from ..corpora.synthetic import write_synthetic_corpus
 from ..evaluation.metrics import Score, bleu
 from .folders import DataFolder
@@ -32,8 +31,7 @@ def short_schedule(updates: int) -> list[str]:
 
 def train_and_score(data: DataFolder, run: Path, recipe: str, flags: Sequence[str]) -> Score:
     train(data.path, run, recipe=recipe, size="tiny", extra=flags)
-    sources, references = (list(read_lines(data.text("test", lang))) for lang in ("de", "en"))
-    return bleu(Translator(run).translate(sources), references)
+    return bleu(Translator(run).translate(data.lines("test", "de")), data.lines("test", "en"))
 
 
 def run_demo(out: Path) -> dict[str, Score]:

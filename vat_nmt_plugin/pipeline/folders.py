@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ..corpora.plain import read_lines
 from ..errors import UserError
 from ..files import write_json
 
@@ -60,6 +61,9 @@ class DataFolder(_Folder):
 
     def text(self, split: str, lang: str) -> Path:
         return self.path / "text" / f"{split}.{lang}"
+
+    def lines(self, split: str, lang: str) -> list[str]:
+        return list(read_lines(self.text(split, lang)))
 
     def dictionary(self, lang: str) -> Path:
         return self.bin / f"dict.{lang}.txt"

@@ -25,9 +25,8 @@ def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, lis
     for layer in (_read(_find("sizes", size)), _read(_find("recipes", recipe)), _parse(extra)):
         # Later flags stay later, so that they also win against an alias.
         flags = {name: values for name, values in flags.items() if name not in layer} | layer
-    if "".join(flags.get("arch") or ()).startswith(
-        "lstm"
-    ):  # the sizes are written for Transformers
+    # The sizes are written for Transformers.
+    if "".join(flags.get("arch") or ()).startswith("lstm"):
         flags |= dict.fromkeys(("encoder-normalize-before", "decoder-normalize-before"))
     return {name: values for name, values in flags.items() if values is not None}
 

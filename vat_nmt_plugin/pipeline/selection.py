@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 
-from ..corpora.plain import read_lines
 from ..evaluation.metrics import bleu
 from ..files import atomic
 from .checkpoints import average_checkpoints, read_checkpoint
@@ -18,9 +17,7 @@ _AVERAGED = 5
 def select_model(run: RunFolder, data: DataFolder) -> dict[str, Any]:
     """Write the candidate with the best greedy development BLEU to `run.model`."""
     manifest = run.read_manifest()
-    sources, references = (
-        list(read_lines(data.text("valid", manifest[x]))) for x in ("src", "tgt")
-    )
+    sources, references = (data.lines("valid", manifest[side]) for side in ("src", "tgt"))
     last = read_checkpoint(run.last_checkpoint)
     updates = _updates(last)
     earlier = sorted(
