@@ -57,19 +57,20 @@ def build_model(flags, dtype=torch.float64):
     torch.manual_seed(1)
     model = ARCH_MODEL_REGISTRY[args.arch].build_model(args, task())
     for name, parameter in model.named_parameters():
-        if parameter.dim() == 1:  # biases and gains start at values that would hide mistakes
+        # Biases, gains and bottlenecks start at values that would hide mistakes.
+        if parameter.dim() == 1 or "bottleneck" in name:
             parameter.data += 0.1 * torch.randn_like(parameter)
         elif "lstm" in args.arch and "embed" not in name:
             parameter.data *= 5
     return model.to(dtype).train()
 
 
-def build_criterion(**flags):
+def build_criterion(kind=VatCriterion, **flags):
     inherited = {"sentence_avg": False, "fp16": False, "amp": False, "tpu": False}
     inherited |= {"ddp_backend": "pytorch_ddp", "max_update": 100}
     inherited |= {"cpu": True, "fp16_no_flatten_grads": False}
     defaults = {"label_smoothing": 0.1, "perturb_epsilon": 0.1}
-    return VatCriterion(VatConfig(**inherited | defaults | flags), task())
+    return kind(VatConfig(**inherited | defaults | flags), task())
 
 
 def build_batch(lengths=((7, 3), (5, 8), (2, 5), (1, 1)), left_pad_source=True, seed=2):

@@ -3,9 +3,12 @@
 The tests hold the fast path to this, and the benchmark times it as the textbook implementation.
 """
 
+from itertools import combinations
+
 import torch
 import torch.nn.functional as F
 from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_loss
+from torch.distributions import Normal, kl_divergence
 
 TOKENS = {"enc": "src_tokens", "dec": "prev_output_tokens"}
 PAD = 1
@@ -21,7 +24,8 @@ def log_probs(model, net_input, deltas):
 
     tables = {model.encoder.embed_tokens, model.decoder.embed_tokens}
     hooks = [table.register_forward_hook(add) for table in tables]
-    logits = model(**net_input)[0]
+    memory = model.encoder(net_input["src_tokens"], src_lengths=net_input["src_lengths"])
+    logits = model.decoder(net_input["prev_output_tokens"], encoder_out=memory)[0]
     for hook in hooks:
         hook.remove()
     return logits.to(torch.promote_types(logits.dtype, torch.float32)).log_softmax(-1)
@@ -95,3 +99,35 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None):
         deltas = moves
     added_loss, added = added_terms(deltas, clean)
     return terms["ce_loss"] + added_loss, terms | added
+
+
+def reference_total_correlation(mean, variance, groups):
+    count, size = mean.shape
+    covariance = mean.T.cov() + variance.mean(0).diag()
+    correlation = covariance / (covariance.diag()[:, None] * covariance.diag()).sqrt()
+    apart = ~torch.eye(size, dtype=torch.bool)
+    signal = mean.var(0) / covariance.diag()
+    by_chance = torch.outer(signal, signal)[apart].sum() / (count - 1)
+    shrinkage = (by_chance / correlation[apart].square().sum()).clamp(max=1)
+    shrunk = torch.where(apart, (1 - shrinkage) * correlation, 1.0)
+    slices = torch.arange(size).chunk(groups or size)
+    return (sum(shrunk[rows][:, rows].logdet() for rows in slices) - shrunk.logdet()) / 2
+
+
+def reference_penalty(model, sample, cfg):
+    """A bottleneck's weighted penalties, from the padded states of stock modules."""
+    net_input = sample["net_input"]
+    memory = model.encoder(net_input["src_tokens"], src_lengths=net_input["src_lengths"])
+    states = model.decoder.extract_features(net_input["prev_output_tokens"], memory)[0]
+    latent = model.decoder.bottleneck.analyse(states[sample["target"].ne(PAD)])
+    if model.decoder.bottleneck.kind == "vib":
+        variance = latent.log_variance.exp()
+        kl = kl_divergence(Normal(latent.mean, variance.sqrt()), Normal(0.0, 1.0))
+        kl = kl.mean(0).clamp(min=cfg.vib_free_bits).sum()
+        correlation = reference_total_correlation(latent.mean, variance, cfg.tc_groups)
+        return len(variance) * (cfg.vib_beta * kl + cfg.tc_weight * correlation)
+    printed = cfg.heads_penalty == "printed"
+    heads = latent.heads if printed else F.normalize(latent.heads, dim=-1)
+    distances = torch.stack([(a - b).square().sum(-1) for a, b in combinations(heads.unbind(1), 2)])
+    penalty = distances.sum() if printed else (2 - distances).clamp(min=0).mean(0).sum()
+    return cfg.heads_weight * penalty

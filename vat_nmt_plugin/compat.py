@@ -77,6 +77,19 @@ def _set_num_updates(trainer: Trainer, num_updates: int) -> None:
 # fairseq tells models how far training is, but not criterions, which need it for their ramps.
 Trainer.set_num_updates = _set_num_updates
 
+_stock_load_checkpoint = Trainer.load_checkpoint
+
+
+def _load_checkpoint(
+    trainer: Trainer, filename: str, reset_optimizer: bool = False, *args: Any, **options: Any
+) -> Any:
+    trainer.get_model().warm_start = reset_optimizer
+    return _stock_load_checkpoint(trainer, filename, reset_optimizer, *args, **options)
+
+
+# Nor can a model tell a warm start, which may add new weights, from a resume, which may not.
+Trainer.load_checkpoint = _load_checkpoint
+
 _stock_get_batch_iterator = FairseqTask.get_batch_iterator
 
 

@@ -18,6 +18,16 @@ def test_fairseq_accepts_every_recipe_and_size(recipe, size, weights):
     assert (args.advt_weight, args.vat_weight) == weights
 
 
+@pytest.mark.parametrize(
+    "recipe, bottleneck, tc_weight",
+    [("vib", "vib", 0), ("vib-tc", "vib", None), ("heads", "heads", None)],
+)
+def test_bottleneck_recipes(recipe, bottleneck, tc_weight):
+    flags = as_arguments(resolve_flags(recipe, "iwslt", []))
+    args = parse(" ".join(word.replace(" ", "") for word in flags))
+    assert (args.bottleneck, args.tc_weight, args.vat_weight) == (bottleneck, tc_weight, 0)
+
+
 def test_files_and_then_the_command_line_override(tmp_path):
     recipe = tmp_path / "mine.yaml"
     recipe.write_bytes(

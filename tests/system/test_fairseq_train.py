@@ -1,6 +1,7 @@
 """The plugin inside fairseq's own training commands."""
 
 import math
+import re
 import socket
 
 import pytest
@@ -126,3 +127,21 @@ def test_hydra_trains_an_lstm(data, tmp_path):
     arguments = ("--config-dir", tmp_path, "--config-name", "lstm")
     out = finish(start("fairseq-hydra-train", *arguments, cwd=tmp_path))[0]
     assert float(records(out, "train_inner")[0]["vat_loss"]) > 0
+
+
+@pytest.mark.slow
+def test_a_plain_checkpoint_gains_bottlenecks_and_they_decode_as_an_ensemble(data, tmp_path):
+    fairseq_train(data, tmp_path / "plain", f"{ROBUST} --vat-weight 0")
+    flags = f"{ROBUST} --criterion vib_tc_label_smoothed_cross_entropy --vat-weight 1"
+    flags += f" --advt-weight 1 --finetune-from-model {tmp_path}/plain/checkpoint_last.pt"
+    for kind, figure in (("vib", "total_correlation"), ("heads", "head_use_4")):
+        log = fairseq_train(data, tmp_path / kind, f"{flags} --bottleneck {kind}")
+        assert {figure, "vat_loss", "advt_loss"} <= log[-1].keys()
+    resumed = start_training(data, tmp_path / "plain", f"{flags} --bottleneck vib --max-update 5")
+    assert "cannot be resumed with one" in finish(resumed, status=1)[1]
+
+    paths = ":".join(f"{tmp_path}/{kind}/checkpoint_last.pt" for kind in ("vib", "heads"))
+    generate = (data.bin, "--user-dir", "vat_nmt_plugin", "--path", paths, "--max-len-b", "5")
+    processes = [start("fairseq-generate", *generate, "--seed", seed) for seed in (1, 2)]
+    first, second = (re.findall(r"^H-.*", finish(p)[0], re.M) for p in processes)
+    assert first == second and len(first) == 43

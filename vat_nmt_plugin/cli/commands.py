@@ -78,6 +78,15 @@ def translate(args: Namespace) -> None:
             sink.flush()
 
 
+def saliency(args: Namespace) -> None:
+    """Draw how much each source token moves each part of a model's latent."""
+    from ..pipeline.saliency import write_saliency
+
+    for drawn in write_saliency(args.runs, args.sentence, args.out, parts=args.parts):
+        print(f"{drawn.model}: {drawn.translation}")
+    print(f"wrote {args.out} and {args.out.with_suffix('.json')}")
+
+
 def doctor(_args: Namespace) -> None:
     """Check the installation by really training and decoding."""
     from ..pipeline.doctor import check_installation

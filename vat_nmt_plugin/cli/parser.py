@@ -64,6 +64,12 @@ def build_parser() -> argparse.ArgumentParser:
     add("--beam", type=_positive, default=5, metavar="N", help="default: %(default)s")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="default: %(default)s")
 
+    add = command(commands.saliency)
+    add("runs", nargs="+", type=Path, metavar="RUN", help="one run, or two to draw side by side")
+    add("sentence", help="the source text, in quotes")
+    add("--out", required=True, type=Path, metavar="FILE", help="a .png, .pdf or .svg file")
+    add("--parts", type=_positive, default=4, metavar="K", help="slices of a model without heads")
+
     command(commands.doctor)
     command(commands.path)
     return parser

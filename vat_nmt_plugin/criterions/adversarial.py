@@ -12,9 +12,11 @@ from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEn
 from torch import Tensor
 
 from ..allocator import reuse_freed_memory
+from ..models.bottleneck_decoder import bottleneck_of
 from ..models.passes import Passes
 from ..objectives.precision import Precision
-from .config import AdvConfig, VatConfig, check_config
+from .bottleneck_terms import LOGGED, BottleneckTerms
+from .config import AdvConfig, VatConfig, VibTcConfig, check_config
 from .model_support import call_through_wrappers, choose_passes, unwrap
 from .objective import Objective
 
@@ -26,6 +28,9 @@ _SIZE_TERMS = ("enc_delta", "enc_embedding", "dec_delta", "dec_embedding")
 
 @register_criterion("vat_label_smoothed_cross_entropy", dataclass=VatConfig)
 class VatCriterion(LabelSmoothedCrossEntropyCriterion):
+    PENALISES_BY_DEFAULT = False
+    _bottleneck_terms: BottleneckTerms
+
     def __init__(self, cfg: VatConfig, task: Any) -> None:
         super().__init__(task, cfg.sentence_avg, cfg.label_smoothing)
         # A plain copy: each read of an OmegaConf node costs tens of microseconds.
@@ -53,9 +58,16 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
             return 0.0
         return min(1.0, (done + 1) / max(self.cfg.perturb_ramp, 1))
 
+    def warmth(self) -> float:
+        """The same for a bottleneck's penalties."""
+        return min(1.0, (self.num_updates + 1) / max(self.cfg.penalty_warmup, 1))
+
     def objective(self, model: Any, sample: dict[str, Any]) -> Objective:
         precision = Precision.choose(self.cfg.mixed_precision, next(model.parameters()))
         if self._passes is None:  # fairseq shows a criterion its model no earlier than this
+            self._bottleneck_terms = BottleneckTerms.choose(
+                self.cfg, bottleneck_of(model), by_default=self.PENALISES_BY_DEFAULT
+            )
             self._passes, description = choose_passes(model, searches=self.searches)
             logger.info("computing in %s through %s", precision, description)
         passes = self._passes(model, sample["net_input"], precision)
@@ -75,9 +87,16 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
             # Precision has taken note of --amp, and applies it where it is safe.
             with torch.autocast(target.device.type, enabled=False):
                 loss, terms = objective.adversarial(strength) if strength else objective.plain()
-            if "n_correct" in terms:
-                return loss, {**terms, "total": len(objective.scored_rows)}
-            return loss, terms
+                if objective.clean_latent:
+                    penalty, figures = self._bottleneck_terms(objective.clean_latent)
+                    terms |= figures
+                    if model.training:
+                        loss = loss + self.warmth() * penalty
+            scored = len(objective.scored_rows)
+            # fairseq takes `total` for the accuracy's denominator.
+            return loss, {**terms, "scored": scored} | (
+                {"total": scored} if "n_correct" in terms else {}
+            )
 
         loss, terms = call_through_wrappers(model, job)
         sample_size = len(target) if self.sentence_avg else sample["ntokens"]
@@ -98,6 +117,9 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
         def total(name: str) -> Any:
             return sum(log.get(name, 0) for log in logging_outputs)
 
+        for name in dict.fromkeys(name for log in logging_outputs for name in log):
+            if name.startswith(LOGGED) and (scored := total("scored")):
+                metrics.log_scalar(name, total(name) / scored, scored, round=4)
         if not any("advt_loss" in log or "vat_loss" in log for log in logging_outputs):
             return
         # Losses are in bits per sample, like fairseq's own; sizes are means over tokens.
@@ -113,3 +135,8 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
 @register_criterion("adv_label_smoothed_cross_entropy", dataclass=AdvConfig)
 class AdvCriterion(VatCriterion):
     pass
+
+
+@register_criterion("vib_tc_label_smoothed_cross_entropy", dataclass=VibTcConfig)
+class VibTcCriterion(VatCriterion):
+    PENALISES_BY_DEFAULT = True

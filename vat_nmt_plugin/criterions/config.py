@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import (
@@ -18,6 +18,7 @@ CHOICES = {
     "perturb_norm": ("token", "sentence"),
     "perturb_dropout": ("new", "shared"),
     "vat_kl": ("fixed", "symmetric"),
+    "heads_penalty": ("repel", "printed"),
     "mixed_precision": ("off", "bf16", "auto"),
 }
 _LEAST = {
@@ -28,7 +29,15 @@ _LEAST = {
     "perturb_steps": 1,
     "perturb_start": 0,
     "perturb_ramp": 0,
+    "vib_beta": 0,
+    "vib_free_bits": 0,
+    "tc_weight": 0,
+    "tc_groups": 0,
+    "heads_weight": 0,
+    "penalty_warmup": 0,
 }
+# What the vib_tc criterion uses for a weight that is not given.
+BOTTLENECK_DEFAULTS = {"vib_beta": 0.001, "tc_weight": 0.01, "heads_weight": 0.01}
 _ADVT_HELP = "weight of the cross-entropy under the perturbation"
 _VAT_HELP = "weight of the KL between clean and perturbed predictions"
 
@@ -52,6 +61,14 @@ class VatConfig(LabelSmoothedCrossEntropyCriterionConfig):
     perturb_probe: float = _flag(0.0, "size of VAT's random probe, like epsilon; 0: by precision")
     perturb_start: float = _flag(0.0, "plain updates first; below 1: as a share of --max-update")
     perturb_ramp: int = _flag(0, "updates over which their weights then rise to the full value")
+    # fairseq's parser does not understand `float | None`.
+    vib_beta: Optional[float] = _flag(None, "weight of VIB's KL to the prior")  # noqa: UP045
+    tc_weight: Optional[float] = _flag(None, "weight of the total correlation")  # noqa: UP045
+    heads_weight: Optional[float] = _flag(None, "weight of the heads' penalty")  # noqa: UP045
+    vib_free_bits: float = _flag(0.0, "nats of KL per dimension that cost nothing")
+    tc_groups: int = _flag(0, "total correlation between K slices; 0: between all dimensions")
+    heads_penalty: str = _flag("repel", "repel, or printed: the paper's, which pulls together")
+    penalty_warmup: int = _flag(500, "updates over which a bottleneck's penalties rise from 0")
     mixed_precision: str = _flag(
         "off", "off; bf16: bfloat16 over float32 weights; auto: bf16 on a CPU that has it natively"
     )
@@ -71,19 +88,26 @@ class AdvConfig(VatConfig):
     vat_weight: float = _flag(0.0, _VAT_HELP)
 
 
-def _as_flag(name: str) -> str:
+@dataclass
+class VibTcConfig(VatConfig):
+    vat_weight: float = _flag(0.0, _VAT_HELP)
+
+
+def as_flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
 def check_config(cfg: VatConfig) -> None:
     for name, choices in CHOICES.items():
         if (value := getattr(cfg, name)) not in choices:
-            refuse(f"{_as_flag(name)} must be one of {', '.join(choices)}, not {value!r}")
+            refuse(f"{as_flag(name)} must be one of {', '.join(choices)}, not {value!r}")
     for name, least in _LEAST.items():
-        if not least <= (value := getattr(cfg, name)) < math.inf:
-            refuse(f"{_as_flag(name)} must be a finite number of at least {least}, not {value}")
+        if (value := getattr(cfg, name)) is not None and not least <= value < math.inf:
+            refuse(f"{as_flag(name)} must be a finite number of at least {least}, not {value}")
     if not 0 <= cfg.label_smoothing < 1:
         refuse(f"--label-smoothing must be at least 0 and below 1, not {cfg.label_smoothing}")
+    if cfg.tc_groups == 1:
+        refuse("--tc-groups 1 has nothing to correlate with; give 2 or more, or 0")
     if cfg.vat_kl == "symmetric" and not cfg.vat_weight:
         refuse("--vat-kl symmetric has no effect with --vat-weight 0; give the KL a weight")
     if 0 < cfg.perturb_start < 1 and not cfg.max_update:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..models.passes import Passes
+from ..objectives.bottlenecks import Gaussian, Mixture
 from ..objectives.perturbation import Deltas, Sphere, ascend, probe_size, token_norm
 from ..objectives.vocabulary_loss import VocabularyLoss, Weights
 from .config import VatConfig
@@ -31,6 +32,9 @@ class Objective:
             precision=passes.precision,
         )
         self._clean_memory: Any = None
+        # One draw serves every pass, so that a KL between two of them sees only the perturbation.
+        self._noise = passes.bottleneck and passes.bottleneck.noise(len(self.scored_rows))
+        self.clean_latent: Gaussian | Mixture | None = None
 
     def plain(self) -> tuple[Tensor, dict[str, Tensor]]:
         return self.vocabulary(self._features({}), count_correct=self.cfg.report_accuracy)
@@ -90,7 +94,13 @@ class Objective:
     def _features(self, deltas: Deltas) -> Tensor:
         memory = self._clean_memory or self.passes.encode(deltas.get("enc"))
         features = self.passes.decode(memory, deltas.get("dec"))
-        return features if len(features) == len(self.scored_rows) else features[self.scored_rows]
+        if len(features) != len(self.scored_rows):
+            features = features[self.scored_rows]
+        if not self.passes.bottleneck:
+            return features
+        latent = self.passes.bottleneck.analyse(features, self._noise, self.passes.precision)
+        self.clean_latent = self.clean_latent or latent  # the clean pass always comes first
+        return latent.output
 
     def _gradients(self, clean: Tensor, features: Tensor, leaves: Deltas) -> Deltas:
         """Gradients of the search loss. Those of the weights are never computed."""

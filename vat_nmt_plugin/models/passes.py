@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..objectives.precision import Precision
+from .bottleneck_decoder import bottleneck_of
 
 
 class Passes:
@@ -19,6 +20,7 @@ class Passes:
 
     def __init__(self, model: Any, net_input: Mapping[str, Tensor], precision: Precision) -> None:
         self.precision = precision
+        self.bottleneck = bottleneck_of(model)
         self.src_lengths = net_input["src_lengths"]
         self.stacks = {"enc": model.encoder, "dec": model.decoder}
         self.tokens = {"enc": net_input["src_tokens"], "dec": net_input["prev_output_tokens"]}
@@ -42,7 +44,7 @@ class Passes:
             return self.stacks["enc"](self.tokens["enc"], src_lengths=self.src_lengths)
 
     def decode(self, memory: Any, delta: Tensor | None) -> Tensor:
-        """Return the features just before the output layer."""
+        """Return the last decoder states, before any bottleneck."""
         with self._perturbed("dec", delta):
             features, _ = self.stacks["dec"].extract_features(self.tokens["dec"], memory)
         return features[self.real["dec"]]

@@ -8,15 +8,24 @@ from fairseq.models import register_model, register_model_architecture
 from fairseq.models import transformer as stock
 
 from ..errors import refuse
+from .bottleneck_decoder import (
+    VIB_MEND,
+    BottleneckDecoder,
+    add_bottleneck_args,
+    bottleneck_kind,
+    bottleneck_of,
+)
 
 _PACKED_FORWARD = ("auto", "on", "off")
+_BOTTLENECK_KEYS = "decoder.bottleneck."
 
 
 @register_model("robust_transformer")
 class RobustTransformer(stock.TransformerModel):
-    """Decodes exactly as the stock model does. The plugin's criterions train it packed."""
+    """The stock model with an optional bottleneck. The plugin's criterions train it packed."""
 
     packed_forward = "auto"
+    warm_start: bool | None = None  # set by the trainer: does it load without the optimiser?
 
     @classmethod
     def build_model(cls, args: Any, task: Any) -> "RobustTransformer":
@@ -29,13 +38,44 @@ class RobustTransformer(stock.TransformerModel):
         return model
 
     @classmethod
+    def build_decoder(cls, args: Any, dictionary: Any, embed_tokens: Any) -> Any:
+        if bottleneck_kind(args) == "none":
+            return super().build_decoder(args, dictionary, embed_tokens)
+        return BottleneckDecoder(args, dictionary, embed_tokens, args.no_cross_attention)
+
+    @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
+        add_bottleneck_args(parser)
         parser.add_argument(
             "--packed-forward",
             choices=_PACKED_FORWARD,
             help="train through the padding-free forward pass; auto (default): on a CPU",
         )
+
+    def forward(self, *args: Any, **options: Any) -> Any:
+        """Only other criterions than the plugin's come through here."""
+        bottleneck = bottleneck_of(self)
+        if self.training and bottleneck and bottleneck.kind == "vib":
+            refuse(VIB_MEND)
+        return super().forward(*args, **options)
+
+    def load_state_dict(self, state_dict: dict[str, Any], *args: Any, **options: Any) -> Any:
+        """Only a warm start from a plain model may leave the bottleneck as it was built."""
+        own, stored = (
+            {key: value for key, value in weights.items() if key.startswith(_BOTTLENECK_KEYS)}
+            for weights in (self.state_dict(), state_dict)
+        )
+        if own and not stored and self.warm_start:
+            state_dict = {**state_dict, **own}
+        elif self.warm_start is not None and _shapes(own) != _shapes(stored):
+            refuse(
+                "the checkpoint was trained with other --bottleneck flags; repeat them"
+                if stored
+                else "the checkpoint has no bottleneck, so it cannot be resumed with one; "
+                "give it to --finetune-from-model, with a new --save-dir"
+            )
+        return super().load_state_dict(state_dict, *args, **options)
 
     def packing_obstacle(self) -> str | None:
         """The setting that only stock modules implement, if one is in use."""
@@ -55,6 +95,10 @@ class RobustTransformer(stock.TransformerModel):
             "--decoder-output-dim": decoder.project_out_dim,
         }
         return next((flag for flag, value in in_use.items() if value), None)
+
+
+def _shapes(weights: dict[str, Any]) -> dict[str, tuple[int, ...]]:
+    return {key: tuple(value.shape) for key, value in weights.items()}
 
 
 def _tiny(args: Namespace) -> None:

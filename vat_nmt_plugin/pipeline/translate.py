@@ -8,6 +8,7 @@ import torch
 from fairseq.data import Dictionary
 from fairseq.data.data_utils import collate_tokens
 from fairseq.sequence_generator import SequenceGenerator
+from torch import Tensor
 from tqdm import tqdm
 
 from ..allocator import reuse_freed_memory
@@ -44,7 +45,7 @@ class Translator:
         self.subwords = load_subwords(run.subwords)
         self.dictionary = Dictionary.load(str(run.dictionary(manifest["tgt"])))
         checkpoint = checkpoint or read_checkpoint(run.model)
-        model = build_model(checkpoint, self.dictionary, run.model).to(device)
+        self.model = model = build_model(checkpoint, self.dictionary, run.model).to(device)
         self.longest = min(MAX_TRAINING_PIECES, model.max_positions()[0] - 1)
         self.generator = SequenceGenerator(
             [model], self.dictionary, beam_size=beam, max_len_a=3, max_len_b=10
@@ -57,7 +58,8 @@ class Translator:
         translated: dict[tuple[str, ...], str] = {}
         with tqdm(desc="translating", total=len(unique), disable=None, leave=False, delay=1) as bar:
             for batch in self._batches(unique):
-                translated.update(zip(batch, self._decode(batch), strict=True))
+                outputs = self.search(self.net_input(batch))
+                translated.update(zip(batch, map(self.text, outputs), strict=True))
                 bar.update(len(batch))
         return [" ".join(filter(None, map(translated.get, line))) for line in segmented]
 
@@ -82,19 +84,21 @@ class Translator:
             yield longest_first[start:end]
             start = end
 
-    @torch.inference_mode()
-    def _decode(self, batch: list[tuple[str, ...]]) -> list[str]:
+    def net_input(self, batch: Sequence[Sequence[str]]) -> dict[str, Tensor]:
         dictionary = self.dictionary
         rows = [
             torch.tensor([*map(dictionary.index, pieces), dictionary.eos()]) for pieces in batch
         ]
-        net_input = {
+        return {
             "src_tokens": collate_tokens(rows, dictionary.pad(), left_pad=True).to(self.device),
             "src_lengths": torch.tensor([len(row) for row in rows], device=self.device),
         }
-        return [
-            self.subwords.decode(
-                map(dictionary.__getitem__, best["tokens"].tolist()), self.subwords.tgt
-            )
-            for best, *_ in self.generator.generate(None, {"net_input": net_input})
-        ]
+
+    @torch.inference_mode()
+    def search(self, net_input: dict[str, Tensor]) -> list[Tensor]:
+        results = self.generator.generate(None, {"net_input": net_input})
+        return [best["tokens"] for best, *_ in results]
+
+    def text(self, output: Tensor) -> str:
+        pieces = map(self.dictionary.__getitem__, output.tolist())
+        return self.subwords.decode(pieces, self.subwords.tgt)

@@ -1,0 +1,43 @@
+"""How much each input token moves each part of a latent."""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.autograd import forward_ad
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from ..objectives.bottlenecks import Bottleneck, Gaussian
+
+_COPIES_AT_ONCE = 64
+
+
+def latent_parts(state: Tensor, bottleneck: Bottleneck | None, parts: int) -> list[Tensor]:
+    """A model's K heads, or else `parts` equal slices of its latent mean or of `state` itself."""
+    latent = bottleneck and bottleneck.analyse(state)
+    if latent is None or isinstance(latent, Gaussian):
+        return list((latent.mean if latent else state).tensor_split(parts, -1))
+    return list(latent.heads.unbind(-2))
+
+
+@torch.no_grad()
+def influence(parts_of: Callable[[Tensor], list[Tensor]], tokens: int, width: int) -> Tensor:
+    """The L1 norm of the Jacobian of each part by each token's embedding: [parts, tokens].
+
+    `parts_of` runs copies of one input, with [copies, tokens, width] added to their embeddings.
+    Forward mode needs one copy per input number. Reverse mode would need one per output number,
+    and K heads at every output position are many more.
+    """
+
+    def moved(token: int, dimensions: Tensor) -> Tensor:
+        directions = torch.zeros(len(dimensions), tokens, width)
+        directions[:, token] = F.one_hot(dimensions, width)
+        with forward_ad.dual_level():
+            parts = parts_of(forward_ad.make_dual(torch.zeros_like(directions), directions))
+            return torch.stack([forward_ad.unpack_dual(part)[1].abs().sum() for part in parts])
+
+    chunks = torch.arange(width).split(_COPIES_AT_ONCE)
+    with sdpa_kernel(SDPBackend.MATH):  # the fused kernels have no forward-mode derivative
+        moves = [[moved(token, chunk) for chunk in chunks] for token in range(tokens)]
+    return torch.stack([torch.stack(of_token).sum(0) for of_token in moves], 1)
