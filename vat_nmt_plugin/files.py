@@ -1,12 +1,16 @@
 """Outputs that appear whole or not at all."""
 
+import hashlib
 import json
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from .errors import UserError
 
 
 @contextmanager
@@ -28,3 +32,36 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_json(path: Path, content: Any) -> None:
     with atomic(path) as draft:
         draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A temporary folder on the output's own disk: /tmp is often too small for a corpus."""
+    nearest = next(parent for parent in path.resolve().parents if parent.is_dir())
+    with tempfile.TemporaryDirectory(".partial", f".{path.name}.", nearest) as scratch:
+        yield Path(scratch)
+
+
+def sha256(*paths: Path) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Refuse a second command on the folder. The lock goes with the process, however that ends."""
+    from filelock import FileLock, Timeout  # takes a tenth of a second
+
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(f"{folder}: another command is working in this folder") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -31,7 +31,7 @@ def contents(folder):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_binary_data_is_the_text_and_only_training_pairs_are_dropped(request_, kind):
-    manifest = prepare(**request_, tests=[request_["valid"]] * 2, subwords=kind)
+    manifest = prepare(**request_, tests=[request_["valid"]] * 2, subwords=kind, clean=False)
     assert manifest["pairs"] == {"train": 61, "valid": 8, "test": 8, "test1": 8}
     assert manifest["dropped"] == {"empty": 1, "too_long": 1}
     data = DataFolder(request_["out"])
@@ -77,3 +77,21 @@ def test_nothing_is_ever_overwritten(request_, tmp_path):
         prepare(**request_ | {"vocab_size": 400})
     with pytest.raises(UserError, match="not empty"):
         prepare(**request_ | {"out": tmp_path / "raw"})
+
+
+def test_each_reason_is_counted_and_references_stay_as_they_came(request_, tmp_path):
+    dirty = [("Neu.", "New."), ("Neu. ", "New."), ("<d>", "<d>"), ("Ja.", "yes " * 20)]
+    dirty += [("das ist GEHEIM .", "Other."), ("Anders.", "Second  reference.")]
+    (tmp_path / "more.tsv").write_text("".join(f"{de}\t{en}\n" for de, en in dirty))
+    rows = [("Das ist geheim.", " A  secret.", "Second reference.")] * 2 + [("<d>", "", "")]
+    (tmp_path / "test.tsv").write_text(
+        "".join("\t".join(row) + "\n" for row in [("de", "ref1", "ref2"), *rows])
+    )
+    request_["train"] = [request_["train"], str(tmp_path / "more.tsv")]
+    manifest = prepare(**request_, tests=[str(tmp_path / "test.tsv")])
+    # The two odd pairs with text are in the development set too.
+    expected = {"empty": 1, "markup": 1, "overlap": 4, "duplicate": 1, "too_long": 0, "ratio": 1}
+    assert (manifest["dropped"], manifest["pairs"]["train"]) == (expected, 61)
+    assert list(DataFolder(request_["out"]).rows("test")) == rows
+    with pytest.raises(UserError, match="every pair was dropped, most as overlap"):
+        prepare(**request_ | {"train": request_["valid"], "out": tmp_path / "leak"})

@@ -12,6 +12,10 @@ from vat_nmt_plugin.pipeline.saliency import saliency_map
 from vat_nmt_plugin.pipeline.translate import Translator
 
 
+def decoder_of(folder):
+    return Translator(folder, engine="fairseq").decoder
+
+
 def run_with(kind, run, folder):
     """A copy of `run` that holds a small untrained model with this bottleneck."""
     shutil.copytree(run.path, folder, ignore=shutil.ignore_patterns("checkpoints"))
@@ -21,9 +25,9 @@ def run_with(kind, run, folder):
     )
     args._name = args.arch
     torch.manual_seed(0)
-    dictionary = Translator(run.path).dictionary
+    dictionary = decoder_of(run.path).targets
     task = type("Task", (), {"source_dictionary": dictionary, "target_dictionary": dictionary})
-    model = type(Translator(run.path).model).build_model(args, task)
+    model = type(decoder_of(run.path).model).build_model(args, task)
     for parameter in model.decoder.parameters():
         parameter.data += 0.1 * torch.randn_like(parameter)
     checkpoint["cfg"]["model"], checkpoint["model"] = args, model.state_dict()
@@ -34,9 +38,9 @@ def run_with(kind, run, folder):
 @pytest.mark.parametrize("kind", ["none", "vib", "heads"])
 def test_equals_a_brute_force_jacobian(run, tmp_path, kind):
     folder = run_with(kind, run, tmp_path / "run")
-    drawn, translator = saliency_map(folder, "Der Hund"), Translator(folder)
-    model, net_input = translator.model, translator.net_input([drawn.tokens])
-    previous = translator.search(net_input)[0].roll(1)[None]
+    drawn, decoder = saliency_map(folder, "Der Hund"), decoder_of(folder)
+    model, net_input = decoder.model, decoder.net_input([drawn.tokens])
+    previous = decoder.search(net_input)[0].roll(1)[None]
 
     def latent(embeddings):
         memory = model.encoder(net_input["src_tokens"], token_embeddings=embeddings)

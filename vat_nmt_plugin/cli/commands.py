@@ -4,10 +4,12 @@ import sys
 import tempfile
 from argparse import Namespace
 from contextlib import ExitStack
+from dataclasses import fields
 from itertools import islice
 from pathlib import Path
 
 from ..corpora.plain import decode_lines
+from ..errors import UserError
 from ..files import atomic
 from ..pipeline.folders import RunFolder
 from ..pipeline.recipes import PLUGIN_DIR
@@ -31,19 +33,42 @@ def prepare(args: Namespace) -> None:
     """Turn parallel text into training data."""
     from ..pipeline import prepare as pipeline
 
-    manifest = pipeline.prepare(
-        src=args.src,
-        tgt=args.tgt,
-        train=args.train,
-        valid=args.valid,
-        tests=args.test,
-        out=args.out,
-        vocab_size=args.vocab_size,
-        subwords=args.subwords,
-    )
-    pairs = ", ".join(f"{split} {count:,}" for split, count in manifest["pairs"].items())
-    dropped = ", ".join(f"{reason} {count:,}" for reason, count in manifest["dropped"].items())
+    given = {field.name: getattr(args, field.name) for field in fields(pipeline.Settings)}
+    options = {name: value for name, value in given.items() if value is not None}
+    options |= {"out": args.out, "tests": args.test}
+    sources = {"local": args.local, "downloads": args.downloads, "mirror": args.mirror}
+    if args.corpus and not (args.train or args.valid):
+        from ..pipeline.prepare_known import prepare_known
+
+        manifest = prepare_known(args.corpus, **sources, **options)
+    elif args.train and args.valid and not (args.corpus or any(sources.values())):
+        manifest = pipeline.prepare(train=args.train, valid=args.valid, **options)
+    else:
+        raise UserError("give either --train and --valid, or --corpus and where to find it")
+    pairs, dropped = _counts(manifest["pairs"]), _counts(manifest["dropped"])
     print(f"{args.out}: pairs: {pairs}; dropped: {dropped}; vocabulary {manifest['vocabulary']:,}")
+
+
+def backtranslate(args: Namespace) -> None:
+    """Add synthetic pairs to prepared data. Any further flags train the reverse model."""
+    from ..pipeline import backtranslate as pipeline
+
+    names = ("model", "method", "beam", "topk", "ratio", "upsample", "tag", "seed", "shard_lines")
+    options = {name: getattr(args, name) for name in names}
+    options |= {"reverse_size": args.size, "reverse_recipe": args.recipe}
+    synthetic = pipeline.backtranslate(
+        args.data, args.mono, args.out, reverse_flags=args.fairseq_flags, **options
+    )["synthetic"]
+    print(f"monolingual lines: {_counts(synthetic['monolingual'])}")
+    print(
+        f"{args.out}: {synthetic['real_pairs']:,} real pairs x {args.upsample} and "
+        f"{synthetic['pairs']:,} synthetic, ratio {synthetic['ratio']:g}; "
+        f"dropped: {_counts(synthetic['dropped'])}"
+    )
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
 
 def train(args: Namespace) -> None:
@@ -71,7 +96,9 @@ def translate(args: Namespace) -> None:
 
         from ..pipeline.translate import Translator
 
-        translator = Translator(args.run_path, beam=args.beam, device=args.device)
+        translator = Translator(
+            args.run_path, beam=args.beam, device=args.device, engine=args.engine
+        )
         lines = decode_lines(source, args.input or "standard input")
         while window := list(islice(lines, 1 if source.isatty() else _WINDOW_LINES)):
             sink.writelines(f"{line}\n".encode() for line in translator.translate(window))

@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     args, unknown = parser.parse_known_args(argv)
     args.fairseq_flags = unknown
-    if args.fairseq_flags and args.command != "train":
+    if args.fairseq_flags and args.command not in ("train", "backtranslate"):
         parser.error(f"unrecognized arguments: {' '.join(args.fairseq_flags)}")
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("vat_nmt_plugin").setLevel(logging.INFO)

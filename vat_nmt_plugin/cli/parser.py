@@ -1,19 +1,34 @@
 """The arguments of each command."""
 
 import argparse
+import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from .. import __version__
+from ..corpora.catalogue import NAMES as CORPORA
 from ..pipeline.recipes import names
+from ..pipeline.translate import ENGINES
+from ..text.preprocessing import CASES
 from ..text.subwords import KINDS
 from . import commands
+
+_LIST: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+_ON: dict[str, Any] = {"action": "store_const", "const": True}
+_OFF: dict[str, Any] = {"action": "store_const", "const": False}
 
 
 def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
     return int(text)
+
+
+def _above_zero(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
+    return float(text)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -37,18 +52,23 @@ def build_parser() -> argparse.ArgumentParser:
     add = command(commands.prepare)
     add("--src", required=True, metavar="LANG", help="source language, as in the file names")
     add("--tgt", required=True, metavar="LANG", help="target language, as in the file names")
-    add("--train", required=True, metavar="P", help="prefix of the files P.SRC and P.TGT")
-    add("--valid", required=True, metavar="P", help="prefix of the development set")
-    add("--test", nargs="+", action="extend", default=[], metavar="P", help="prefixes of test sets")
     add("--out", required=True, type=Path, metavar="DATA", help="the folder to create")
-    add("--subwords", choices=KINDS, default=KINDS[0], help="default: %(default)s")
-    add(
-        "--vocab-size",
-        type=_positive,
-        default=8000,
-        metavar="N",
-        help="joint pieces; for subword-nmt, merges (default: %(default)s)",
-    )
+    add("--train", **_LIST, metavar="P", help="a prefix of P.SRC and P.TGT, or a known format")
+    add("--valid", metavar="P", help="the development set")
+    add("--test", **_LIST, metavar="P", help="test sets")
+    add("--corpus", choices=CORPORA, help="a known corpus, in place of --train and --valid")
+    add("--from", **_LIST, dest="local", type=Path, metavar="PATH", help="its archives or folders")
+    add("--downloads", type=Path, metavar="DIR", help="where its downloads are kept")
+    add("--mirror", metavar="URL", help="download its archives from here")
+    # Without defaults: a known corpus has its own.
+    add("--subwords", choices=KINDS, help=f"default: {KINDS[0]}")
+    add("--vocab-size", type=_positive, metavar="N", help="pieces or merges (default: 8000)")
+    add("--max-length", type=_positive, metavar="N", help="in subwords (default: 250)")
+    add("--max-ratio", type=float, metavar="R", help="of the sides' lengths (default: 3)")
+    add("--no-clean", **_OFF, dest="clean", help="drop only empty and too long pairs")
+    add("--normalize", **_ON, help="normalise punctuation as Moses does")
+    add("--moses", **_ON, help="tokenise, escape and detokenise as Moses does")
+    add("--case", choices=CASES, help="keep (default), lower, or true for Moses's truecasing")
 
     add = command(commands.train)
     add("data", type=Path, metavar="DATA", help="a folder made by `prepare`")
@@ -63,6 +83,26 @@ def build_parser() -> argparse.ArgumentParser:
     add("--output", type=Path, metavar="FILE", help="default: standard output")
     add("--beam", type=_positive, default=5, metavar="N", help="default: %(default)s")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="default: %(default)s")
+    add("--engine", choices=ENGINES, default="auto", help="auto: CTranslate2 if the model converts")
+
+    add = command(commands.backtranslate)
+    add("data", type=Path, metavar="DATA", help="a folder made by `prepare` or `backtranslate`")
+    add("--mono", **_LIST, required=True, type=Path, metavar="FILE", help="target-language text")
+    add("--out", required=True, type=Path, metavar="DATA", help="the folder to create")
+    add("--model", type=Path, metavar="RUN", help="a reverse model (default: train one)")
+    add("--size", default="tiny", help="of the reverse model to train (default: %(default)s)")
+    add("--recipe", default="baseline", help="and its recipe (default: %(default)s)")
+    methods = ("beam", "sampling", "topk", "noised-beam")
+    add("--method", choices=methods, default="beam", help="default: %(default)s")
+    add("--beam", type=_positive, default=5, metavar="N", help="default: %(default)s")
+    add("--topk", type=_positive, default=10, metavar="K", help="default: %(default)s")
+    add(
+        "--ratio", type=_above_zero, metavar="R", help="synthetic per real pair (default: all text)"
+    )
+    add("--upsample", type=_positive, default=1, metavar="N", help="copies of each real pair")
+    add("--no-tag", action="store_false", dest="tag", help="leave <bt> off synthetic sources")
+    add("--seed", type=int, default=1, metavar="N", help="default: %(default)s")
+    add("--shard-lines", type=_positive, default=10_000, metavar="N", help="default: %(default)s")
 
     add = command(commands.saliency)
     add("runs", nargs="+", type=Path, metavar="RUN", help="one run, or two to draw side by side")

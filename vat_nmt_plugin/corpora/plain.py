@@ -1,6 +1,8 @@
-"""Plain text, one sentence a line. A line ends at LF only."""
+"""Plain or gzipped text, one sentence a line. A line ends at LF only."""
 
-from collections.abc import Iterator
+import gzip
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import IO
@@ -8,6 +10,21 @@ from typing import IO
 from ..errors import UserError
 
 MAX_LINE_BYTES = 1 << 20
+MAX_EXPANSION = 200  # text compresses about 3 times
+_FREE_BYTES = 64 << 20
+
+Row = tuple[str, ...]  # a source, then one or more references
+
+
+def expansion_limit(packed: Path) -> int:
+    return max(_FREE_BYTES, MAX_EXPANSION * packed.stat().st_size)
+
+
+def too_large(packed: object) -> UserError:
+    return UserError(
+        f"{packed}: expands to over {MAX_EXPANSION} times its size, which no corpus does; "
+        "unpack it yourself if you trust it"
+    )
 
 
 def decode_lines(stream: IO[bytes], name: object) -> Iterator[str]:
@@ -20,7 +37,7 @@ def decode_lines(stream: IO[bytes], name: object) -> Iterator[str]:
             )
         try:
             # Per line, because files that were concatenated carry marks in the middle too.
-            yield raw.decode("utf-8-sig").rstrip("\r\n")
+            yield raw.decode().removeprefix("\ufeff").rstrip("\r\n")
         except UnicodeDecodeError as error:
             raise UserError(
                 f"{name}:{number}: not UTF-8 (byte 0x{error.object[error.start]:02X}); "
@@ -29,23 +46,48 @@ def decode_lines(stream: IO[bytes], name: object) -> Iterator[str]:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    with path.open("rb") as stream:
-        yield from decode_lines(stream, path)
+    if path.suffix.lower() != ".gz":
+        with path.open("rb") as stream:
+            yield from decode_lines(stream, path)
+        return
+    try:
+        with gzip.open(path) as unpacked:
+            size, most = 0, expansion_limit(path)
+            for line in decode_lines(unpacked, path):  # type: ignore[arg-type]
+                if (size := size + len(line) + 1) > most:
+                    raise too_large(path)
+                yield line
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UserError(f"{path}: not a whole gzip file ({error})") from None
 
 
-def read_parallel(source: Path, target: Path) -> Iterator[tuple[str, str]]:
-    """Yield aligned pairs. Blank lines at the end of the files are no pairs."""
-    blank_pairs = 0
-    for left, right in zip_longest(read_lines(source), read_lines(target)):
-        if not f"{left or ''}{right or ''}".strip():
-            blank_pairs += 1
-        elif left is None or right is None:
-            counts = [sum(1 for _ in read_lines(path)) for path in (source, target)]
-            raise UserError(
-                f"{source} has {counts[0]:,} lines but {target} has {counts[1]:,}; "
-                "the two sides must be aligned line by line"
-            )
+def write_lines(path: Path, lines: Iterable[str]) -> int:
+    count = 0
+    with path.open("w", encoding="utf-8", newline="\n") as stream:
+        for count, line in enumerate(lines, 1):  # noqa: B007
+            stream.write(f"{line}\n")
+    return count
+
+
+def read_parallel(*paths: Path) -> Iterator[Row]:
+    """Yield aligned rows. Blank lines at the end of the files are no rows."""
+    blank_rows = 0
+    for row in zip_longest(*map(read_lines, paths)):
+        if not any(line and line.strip() for line in row):
+            blank_rows += 1
+        elif None in row:
+            raise _unequal(paths, row.index(None))
         else:
-            yield from [("", "")] * blank_pairs
-            blank_pairs = 0
-            yield left, right
+            if blank_rows:
+                yield from [("",) * len(paths)] * blank_rows
+                blank_rows = 0
+            yield row
+
+
+def _unequal(paths: Sequence[Path], ended: int) -> UserError:
+    counts = [sum(1 for _ in read_lines(path)) for path in paths]
+    other = ended or counts.index(max(counts))
+    return UserError(
+        f"{paths[0]} has {counts[0]:,} lines but {paths[other]} has {counts[other]:,}; "
+        "the two sides must be aligned line by line"
+    )

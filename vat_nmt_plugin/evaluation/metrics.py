@@ -11,8 +11,9 @@ class Score(NamedTuple):
     signature: str
 
 
-def bleu(translations: Sequence[str], references: Sequence[str]) -> Score:
-    if len(translations) != len(references):  # sacreBLEU would cut the longer list in silence
-        raise ValueError(f"{len(translations)} translations for {len(references)} references")
-    metric = BLEU(force=True)  # no warning when the user's own text is tokenised
-    return Score(metric.corpus_score(translations, [references]).score, str(metric.get_signature()))
+def bleu(translations: Sequence[str], *references: Sequence[str], lowercase: bool = False) -> Score:
+    for lines in references:
+        if len(translations) != len(lines):  # sacreBLEU would cut the longer list in silence
+            raise ValueError(f"{len(translations)} translations for {len(lines)} references")
+    metric = BLEU(lowercase, force=True)  # no warning when the user's own text is tokenised
+    return Score(metric.corpus_score(translations, references).score, str(metric.get_signature()))

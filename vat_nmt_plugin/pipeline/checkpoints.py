@@ -1,6 +1,8 @@
 """Reading fairseq checkpoints without running their code, and averaging them."""
 
+import io
 import pickle
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,9 @@ from fairseq.data import Dictionary
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
 from .. import register
+from ..corpora.plain import read_lines
 from ..errors import UserError
+from .stored_model import StoredModel
 
 register()
 
@@ -31,8 +35,15 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise
     except (RuntimeError, EOFError, OSError, LookupError):
         raise UserError(f"{path}: the checkpoint is cut short or damaged") from None
-    if not isinstance(checkpoint, dict) or not {"cfg", "model"} <= checkpoint.keys():
-        raise UserError(f"{path}: not a fairseq checkpoint")
+    try:
+        # Hydra stores a dictionary, and fairseq before 1.0 only its command line.
+        checkpoint["cfg"] = checkpoint.get("cfg") or {"model": checkpoint["args"]}
+        args = checkpoint["cfg"]["model"]
+        args = checkpoint["cfg"]["model"] = Namespace(**args) if isinstance(args, dict) else args
+        args._name = getattr(args, "_name", None) or args.arch
+        checkpoint["model"].keys()
+    except (AttributeError, LookupError, TypeError):
+        raise UserError(f"{path}: not a fairseq checkpoint") from None
     checkpoint.pop("last_optimizer_state", None)
     return checkpoint
 
@@ -49,8 +60,9 @@ def average_checkpoints(paths: Sequence[Path]) -> Checkpoint:
     return checkpoint
 
 
-def build_model(checkpoint: Checkpoint, dictionary: Dictionary, name: Path) -> Any:
-    """The checkpoint's model, ready to decode."""
+def load_model(stored: StoredModel, checkpoint: Checkpoint | None = None) -> Any:
+    """The stored model, or `checkpoint` with its vocabulary, ready to decode."""
+    checkpoint, name = checkpoint or read_checkpoint(stored.checkpoint), stored.checkpoint
     args = checkpoint["cfg"]["model"]
     arch = getattr(args, "_name", None)
     if models.ARCH_MODEL_NAME_REGISTRY.get(arch) not in _SAFE_MODELS:
@@ -58,7 +70,7 @@ def build_model(checkpoint: Checkpoint, dictionary: Dictionary, name: Path) -> A
             f"{name}: cannot load architecture {arch!r}, only {', '.join(_SAFE_MODELS)}"
         )
     args.encoder_embed_path = args.decoder_embed_path = None  # only used to start training
-    task = TranslationTask(TranslationConfig(), dictionary, dictionary)
+    task = TranslationTask(TranslationConfig(), *map(_read_dictionary, stored.dictionaries))
     try:
         model = models.build_model(args, task)
         model.load_state_dict(checkpoint["model"])
@@ -66,3 +78,12 @@ def build_model(checkpoint: Checkpoint, dictionary: Dictionary, name: Path) -> A
         raise UserError(f"{name}: its weights do not fit its settings or the vocabulary") from None
     model.make_generation_fast_(need_attn=False)
     return model
+
+
+def _read_dictionary(path: Path) -> Dictionary:
+    try:
+        return Dictionary.load(io.StringIO("\n".join(filter(None, read_lines(path)))))
+    except (ValueError, RuntimeError):
+        raise UserError(
+            f"{path}: not a fairseq dictionary, with `piece count` on each line"
+        ) from None

@@ -1,13 +1,17 @@
 """The stored formats: a folder of prepared data, and a run."""
 
 import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, count, islice, takewhile
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..corpora.plain import read_lines
+from ..corpora.plain import Row, read_lines
 from ..errors import UserError
-from ..files import write_json
+from ..files import exclusive, sha256, write_json
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,9 @@ class _Folder:
             version = manifest["format_version"]
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{file}: damaged manifest: {error}") from None
-        if version != self.FORMAT_VERSION:
+        if version not in range(1, self.FORMAT_VERSION + 1):
             raise UserError(
-                f"{file}: format version {version}, but this release reads version "
+                f"{file}: format version {version}, but this release reads up to version "
                 f"{self.FORMAT_VERSION}; upgrade vat-nmt"
             )
         return manifest
@@ -51,7 +55,7 @@ class _Folder:
 
 
 class DataFolder(_Folder):
-    FORMAT_VERSION = 1
+    FORMAT_VERSION = 2
     MANIFEST = "manifest.json"
     MADE_BY = "vat-nmt prepare"
 
@@ -65,12 +69,59 @@ class DataFolder(_Folder):
     def lines(self, split: str, lang: str) -> list[str]:
         return list(read_lines(self.text(split, lang)))
 
+    def reference(self, split: str, lang: str, number: int) -> Path:
+        return self.text(split, lang if number == 1 else f"ref{number}.{lang}")
+
+    def tokenized(self, split: str, lang: str) -> Path:
+        return self.path / "tokenized" / f"{split}.{lang}"
+
+    def rows(self, split: str) -> Iterator[Row]:
+        """Each source with all its references."""
+        settings = self.read_manifest()["settings"]
+        paths = (self.reference(split, settings["tgt"], number) for number in count(1))
+        files = (self.text(split, settings["src"]), *takewhile(Path.exists, paths))
+        return zip(*map(read_lines, files), strict=True)
+
+    def held_out(self) -> list[str]:
+        return [split for split in self.read_manifest()["pairs"] if split != "train"]
+
+    def held_out_rows(self) -> Iterator[Row]:
+        return chain.from_iterable(map(self.rows, self.held_out()))
+
+    def real_pair_count(self) -> int:
+        manifest = self.read_manifest()
+        return manifest.get("synthetic", {}).get("real_pairs", manifest["pairs"]["train"])
+
+    def real_pairs(self) -> Iterator[Row]:
+        """The training pairs once each, without back-translated ones."""
+        return islice(self.rows("train"), self.real_pair_count())
+
     def dictionary(self, lang: str) -> Path:
         return self.bin / f"dict.{lang}.txt"
 
+    def is_made_from(self, identity: dict[str, Any]) -> bool:
+        """True if the folder is finished, False if it is free. Anything else in it is refused."""
+        if not self.exists():
+            self.require_free()
+            return False
+        manifest = self.read_manifest()
+        if any(manifest.get(key) != value for key, value in identity.items()):
+            raise UserError(
+                f"{self.path}: was prepared from other text or settings; choose another --out"
+            )
+        return True
+
+    def seal(self, manifest: dict[str, Any]) -> None:
+        self.write_manifest({**manifest, "bin_sha256": sha256(*sorted(self.bin.iterdir()))})
+
+    def identity(self) -> dict[str, Any]:
+        """Equal for two folders only if they hold the same data."""
+        manifest = self.read_manifest()
+        return {k: manifest[k] for k in ("settings", "input_sha256", "bin_sha256") if k in manifest}
+
 
 class RunFolder(_Folder):
-    FORMAT_VERSION = 1
+    FORMAT_VERSION = 2
     MANIFEST = "run.json"
     MADE_BY = "vat-nmt train"
 
@@ -87,8 +138,39 @@ class RunFolder(_Folder):
         return self.path / "model.pt"
 
     @property
+    def converted(self) -> Path:
+        """A cache of the model in CTranslate2's format."""
+        return self.path / ".converted"
+
+    @property
     def log(self) -> Path:
         return self.path / "train.log"
 
     def dictionary(self, lang: str) -> Path:
         return self.path / f"dict.{lang}.txt"
+
+
+class WorkFolder(_Folder):
+    """The finished steps of a long command, which serve only the request that began them."""
+
+    FORMAT_VERSION = 1
+    MANIFEST = "work.json"
+    MADE_BY = "vat-nmt backtranslate"
+
+    @contextmanager
+    def claimed(self, request: dict[str, Any]) -> Iterator[None]:
+        if not self.exists():
+            self.require_free()
+            self.write_manifest({"request": request})
+        with exclusive(self.path):
+            if self.read_manifest()["request"] != request:
+                if any(self.path.glob("*/*.source")) or any(self.path.glob("*/*/*.pt")):
+                    raise UserError(
+                        f"{self.path}: holds work done with other input or settings; repeat the "
+                        "first command, delete that folder, or choose another --out"
+                    )
+                # Nothing costly was done yet, as when the first command was refused.
+                for folder in filter(Path.is_dir, self.path.iterdir()):
+                    shutil.rmtree(folder)
+                self.write_manifest({"request": request})
+            yield

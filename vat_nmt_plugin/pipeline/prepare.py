@@ -1,150 +1,143 @@
 """From raw parallel text to a folder that fairseq can train on."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from dataclasses import asdict, dataclass, fields
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from ..corpora.plain import read_parallel
+from ..corpora.cleaning import MAX_PIECES, MAX_RATIO, Cleaner, Limits
+from ..corpora.locate import Corpus, open_corpus
+from ..corpora.plain import Row, write_lines
 from ..errors import UserError
-from ..files import atomic
-from ..text.subwords import Subwords, learn_subwords
+from ..files import atomic, scratch_beside, sha256
+from ..text.subwords import learn_subwords
 from .folders import DataFolder
 
-# Longer training pairs are mostly misaligned, and attention's memory grows with the square.
-MAX_TRAINING_PIECES = 250
+_SAMPLE_PAIRS = 1_000_000  # subwords are learnt from at most this many, evenly spaced
+_ALWAYS_RECORDED = ("src", "tgt", "subwords", "vocab_size")
 
-Pair = tuple[str, str]
+Splits = dict[str, list[Corpus]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    src: str
+    tgt: str
+    subwords: str = "sentencepiece"
+    vocab_size: int = 8000
+    normalize: bool = False
+    moses: bool = False
+    case: str = "keep"
+    clean: bool = True
+    max_length: int = MAX_PIECES
+    max_ratio: float = MAX_RATIO
+
+    def __post_init__(self) -> None:
+        for lang in (self.src, self.tgt):
+            if not re.fullmatch(r"\w+", lang):  # fairseq separates the pair by a hyphen
+                raise UserError(f"language {lang!r}: use letters, digits and _ only, as in pt_BR")
+        if self.src == self.tgt:
+            raise UserError(f"--src and --tgt are both {self.src!r}; give them different names")
+        if not self.max_ratio >= 1:
+            raise UserError(f"--max-ratio must be at least 1, not {self.max_ratio}")
+
+    def recorded(self) -> dict[str, Any]:
+        """Without most defaults, so that an older folder still matches the command that made it."""
+        defaults = {field.name: field.default for field in fields(self)}
+        return {k: v for k, v in asdict(self).items() if k in _ALWAYS_RECORDED or v != defaults[k]}
+
+    def limits(self) -> Limits:
+        return Limits(self.clean, self.max_length, self.max_ratio)
 
 
 def prepare(
     *,
-    src: str,
-    tgt: str,
-    train: str,
+    train: str | Sequence[str],
     valid: str,
     tests: Sequence[str] = (),
     out: Path,
-    vocab_size: int = 8000,
-    subwords: str = "sentencepiece",
+    **options: Any,
 ) -> dict[str, Any]:
-    """Write `out` whole or not at all, and return its manifest. A repeated call changes nothing."""
-    for lang in (src, tgt):
-        if not re.fullmatch(r"\w+", lang):  # fairseq separates the pair by a hyphen
-            raise UserError(f"language {lang!r}: use letters, digits and _ only, as in de or pt_BR")
-    if src == tgt:
-        raise UserError(f"--src and --tgt are both {src!r}; give the two sides different names")
-    prefixes = {"train": train, "valid": valid}
-    prefixes |= {f"test{index or ''}": prefix for index, prefix in enumerate(tests)}
-    files = {
-        split: [Path(f"{prefix}.{lang}") for lang in (src, tgt)]
-        for split, prefix in prefixes.items()
-    }
-    settings = {"src": src, "tgt": tgt, "subwords": subwords, "vocab_size": vocab_size}
-    inputs = {split: [_sha256(path) for path in paths] for split, paths in files.items()}
+    """Write `out` whole or not at all, and return its manifest. `options` are those of Settings."""
+    settings = Settings(**options)
+    with scratch_beside(out) as scratch:
 
+        def opened(*names: str) -> list[Corpus]:
+            return [open_corpus(str(name), settings.src, settings.tgt, scratch) for name in names]
+
+        splits = {"train": opened(train) if isinstance(train, str) else opened(*train)}
+        splits |= {"valid": opened(valid), **numbered_tests(opened(*tests))}
+        return prepare_splits(splits, settings, out, scratch)
+
+
+def numbered_tests(tests: Sequence[Corpus]) -> Splits:
+    return {f"test{index or ''}": [test] for index, test in enumerate(tests)}
+
+
+def prepare_splits(splits: Splits, settings: Settings, out: Path, scratch: Path) -> dict[str, Any]:
+    """A repeated call changes nothing."""
+    hashes = {name: [sha256(f) for c in parts for f in c.files] for name, parts in splits.items()}
+    identity = {"settings": settings.recorded(), "input_sha256": hashes}
     existing = DataFolder(out)
-    if existing.exists():
-        manifest = existing.read_manifest()
-        if (manifest["settings"], manifest["input_sha256"]) == (settings, inputs):
-            return manifest
-        raise UserError(f"{out}: was prepared from other text or settings; choose another --out")
-    existing.require_free()
-
-    with atomic(out) as draft:
-        data = DataFolder(draft)
-        counts = _build(data, files, src=src, tgt=tgt, kind=subwords, size=vocab_size)
-        data.write_manifest(
-            {"settings": settings, "inputs": prefixes, "input_sha256": inputs, **counts}
-        )
+    if not existing.is_made_from(identity):
+        with atomic(out) as draft:
+            counts = _build(DataFolder(draft), splits, settings, scratch)
+            names = {name: " + ".join(c.name for c in parts) for name, parts in splits.items()}
+            DataFolder(draft).seal({**identity, "inputs": names, **counts})
     return existing.read_manifest()
 
 
-def _sha256(path: Path) -> str:
-    if not path.is_file():
-        raise UserError(f"{path}: no such file; a prefix P stands for the files P.SRC and P.TGT")
-    digest = hashlib.sha256()
-    with path.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+def _rows(corpora: list[Corpus]) -> Iterator[Row]:
+    for corpus in corpora:
+        has_text = False
+        for row in corpus.rows():
+            has_text = has_text or all(map(str.strip, row[:2]))
+            yield row
+        if not has_text:
+            raise UserError(f"{corpus.name}: no line has text on both sides")
 
 
-def _has_both_sides(pair: Pair) -> bool:
-    return all(line.strip() for line in pair)
+def _build(data: DataFolder, splits: Splits, settings: Settings, scratch: Path) -> dict[str, Any]:
+    src, tgt = settings.src, settings.tgt
+    held_out = {name: list(_rows(parts)) for name, parts in splits.items() if name != "train"}
+    cleaner = Cleaner(settings.limits(), chain.from_iterable(held_out.values()))
+    cleaned = scratch / "cleaned"  # a source line, then its target line
+    rows = tqdm(_rows(splits["train"]), "cleaning", unit=" pairs", disable=None, leave=False)
+    count = write_lines(cleaned, chain.from_iterable(cleaner.by_text(rows))) // 2
 
+    def lines(first: int, step: int) -> Iterator[str]:
+        with cleaned.open(encoding="utf-8", newline="\n") as stream:
+            yield from (line[:-1] for line in islice(stream, first, None, step))
 
-def _build(
-    data: DataFolder, files: dict[str, list[Path]], *, src: str, tgt: str, kind: str, size: int
-) -> dict[str, Any]:
-    # Read everything once before the slow steps, so that bad input is refused quickly.
-    for paths in files.values():
-        if not sum(map(_has_both_sides, read_parallel(*paths))):
-            raise UserError(f"{paths[0]} and {paths[1]}: no line has text on both sides")
+    def sample(lang: str) -> Iterable[str]:
+        spaced = lines(lang == tgt, 2 * -(-count // _SAMPLE_PAIRS))
+        return tqdm(spaced, f"learning {lang}", unit=" lines", disable=None, leave=False)
 
-    def corpus() -> Iterator[tuple[str, str]]:
-        pairs = filter(_has_both_sides, read_parallel(*files["train"]))
-        for pair in tqdm(pairs, "learning subwords", unit=" pairs", disable=None, leave=False):
-            yield from zip(pair, (src, tgt), strict=True)
+    if not count:
+        raise _nothing_left(splits["train"], cleaner)
+    steps = {"normalize": settings.normalize, "moses": settings.moses, "case": settings.case}
+    sizes = {"kind": settings.subwords, "size": settings.vocab_size}
+    model = learn_subwords(sample, data.subwords, src=src, tgt=tgt, **sizes, **steps)  # type: ignore[arg-type]
 
-    model = learn_subwords(corpus, data.subwords, kind=kind, size=size, src=src, tgt=tgt)
-    writer = _SplitWriter(data, model)
-    kept = {split: writer.write(split, read_parallel(*paths)) for split, paths in files.items()}
+    from .split_writer import Section, SplitWriter  # imports fairseq, which takes seconds
+
+    writer = SplitWriter(data, model)
+    pairs = zip(lines(0, 2), lines(1, 2), strict=True)
+    kept = {"train": writer.write("train", [Section(pairs, keeps=cleaner.keeps_lengths)])[0]}
     if not kept["train"]:
-        raise UserError(
-            f"{files['train'][0]}: every pair is longer than {MAX_TRAINING_PIECES} subwords; "
-            "put one sentence on each line, ended by LF or CRLF"
-        )
-    return {"pairs": kept, "dropped": writer.dropped, "vocabulary": len(writer.dictionary)}
+        raise _nothing_left(splits["train"], cleaner)
+    kept |= {name: writer.write_held_out(name, rows) for name, rows in held_out.items()}
+    return {"pairs": kept, "dropped": cleaner.dropped, "vocabulary": len(writer.dictionary)}
 
 
-class _SplitWriter:
-    """Writes each split as text and in fairseq's binary format, in one streaming pass."""
-
-    def __init__(self, data: DataFolder, model: Subwords) -> None:
-        from fairseq.data import Dictionary
-
-        self.data, self.model = data, model
-        self.langs = (model.src, model.tgt)
-        self.dropped = {"empty": 0, "too_long": 0}
-        self.dictionary = Dictionary()
-        for piece in model.vocabulary():
-            self.dictionary.add_symbol(piece)
-        data.bin.mkdir()
-        data.text("train", model.src).parent.mkdir()
-        for lang in self.langs:
-            self.dictionary.save(str(data.dictionary(lang)))
-
-    def write(self, split: str, pairs: Iterable[Pair]) -> int:
-        """Return the number of pairs kept. Only training pairs are ever dropped."""
-        import torch
-        from fairseq.data.indexed_dataset import make_builder
-
-        stems = [self.data.bin / f"{split}.{'-'.join(self.langs)}.{lang}" for lang in self.langs]
-        builders = [make_builder(f"{stem}.bin", "mmap", len(self.dictionary)) for stem in stems]
-        indices, eos = self.dictionary.indices, self.dictionary.eos()
-        kept = 0
-        with ExitStack() as stack:
-            texts = [stack.enter_context(self.data.text(split, x).open("wb")) for x in self.langs]
-            for pair in tqdm(pairs, f"encoding {split}", unit=" pairs", disable=None, leave=False):
-                encoded = list(map(self.model.encode, pair, self.langs))
-                if split == "train" and (reason := _reason_to_drop(encoded)):
-                    self.dropped[reason] += 1
-                    continue
-                kept += 1
-                for line, pieces, text, builder in zip(pair, encoded, texts, builders, strict=True):
-                    text.write(f"{line}\n".encode())
-                    builder.add_item(torch.tensor([*(indices[piece] for piece in pieces), eos]))
-        for stem, builder in zip(stems, builders, strict=True):
-            builder.finalize(f"{stem}.idx")
-        return kept
-
-
-def _reason_to_drop(encoded: list[list[str]]) -> str | None:
-    if not all(encoded):
-        return "empty"
-    return "too_long" if max(map(len, encoded)) > MAX_TRAINING_PIECES else None
+def _nothing_left(train: list[Corpus], cleaner: Cleaner) -> UserError:
+    reason = max(cleaner.dropped, key=lambda name: cleaner.dropped[name])
+    mend = {
+        "overlap": "train on other text than the development and test sets, or pass --no-clean",
+        "too_long": "put one sentence on each line, ended by LF or CRLF",
+    }.get(reason, "check that the sides are aligned, or pass --no-clean")
+    return UserError(f"{train[0].name}: every pair was dropped, most as {reason}; {mend}")

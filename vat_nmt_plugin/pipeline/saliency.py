@@ -15,17 +15,19 @@ from ..files import atomic, write_json
 from ..models.bottleneck_decoder import DEFAULT_HEADS, bottleneck_of
 from ..models.passes import Passes
 from ..objectives.precision import Precision
-from .translate import Translator
+from .fairseq_decoder import FairseqDecoder
+from .stored_model import Search, StoredModel
 
 MAX_PIECES = 64  # time grows with the square of the length, and a wider figure is unreadable
 
 
 def saliency_map(run: Path, sentence: str, *, parts: int = DEFAULT_HEADS) -> SaliencyMap:
     """The influence of each source token, summed over the positions of the model's own output."""
-    translator = Translator(run)
-    model, subwords = translator.model, translator.subwords
+    stored = StoredModel.of_run(run)
+    decoder = FairseqDecoder(stored, Search())
+    model, subwords = decoder.model, stored.subwords
     pieces = subwords.encode(sentence, subwords.src)
-    most = min(MAX_PIECES, translator.longest)
+    most = min(MAX_PIECES, decoder.positions - 1)
     if not 0 < len(pieces) <= most:
         raise UserError(f"the sentence has {len(pieces)} subwords; saliency takes 1 to {most}")
     if hasattr(model.encoder, "lstm"):
@@ -36,8 +38,8 @@ def saliency_map(run: Path, sentence: str, *, parts: int = DEFAULT_HEADS) -> Sal
     if size % parts and not has_heads:
         raise UserError(f"{run}: --parts {parts} must divide the latent size, {size}")
 
-    net_input = translator.net_input([pieces])
-    (output,) = translator.search(net_input)
+    net_input = decoder.net_input([pieces])
+    (output,) = decoder.search(net_input)
     net_input["prev_output_tokens"] = output.roll(1)[None]  # the end symbol also starts a sentence
 
     def parts_of(deltas: Tensor) -> list[Tensor]:
@@ -48,7 +50,8 @@ def saliency_map(run: Path, sentence: str, *, parts: int = DEFAULT_HEADS) -> Sal
 
     values = influence(parts_of, len(pieces), model.encoder.embed_tokens.embedding_dim)
     names = [f"{'Head' if has_heads else 'Part'} {index + 1}" for index in range(len(values))]
-    return SaliencyMap(run.resolve().name, translator.text(output), pieces, names, values.tolist())
+    translation = subwords.decode(decoder.pieces(output), subwords.tgt)
+    return SaliencyMap(run.resolve().name, translation, pieces, names, values.tolist())
 
 
 def write_saliency(

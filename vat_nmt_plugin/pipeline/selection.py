@@ -16,8 +16,7 @@ _AVERAGED = 5
 
 def select_model(run: RunFolder, data: DataFolder) -> dict[str, Any]:
     """Write the candidate with the best greedy development BLEU to `run.model`."""
-    manifest = run.read_manifest()
-    sources, references = (data.lines("valid", manifest[side]) for side in ("src", "tgt"))
+    sources, *references = zip(*data.rows("valid"), strict=True)
     last = read_checkpoint(run.last_checkpoint)
     updates = _updates(last)
     earlier = sorted(
@@ -36,8 +35,9 @@ def select_model(run: RunFolder, data: DataFolder) -> dict[str, Any]:
 
     scores = {}
     for name, checkpoint in candidates.items():
-        translations = Translator(run.path, beam=1, checkpoint=checkpoint).translate(sources)
-        scores[name] = bleu(translations, references).score
+        translator = Translator(run.path, beam=1, checkpoint=checkpoint)
+        lowercase = translator.subwords.preprocessing.case == "lower"
+        scores[name] = bleu(translator.translate(sources), *references, lowercase=lowercase).score
     chosen = max(scores, key=lambda name: scores[name])
     with atomic(run.model) as draft:
         torch.save(candidates[chosen], draft)

@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from ..errors import UserError
-from ..files import atomic
+from ..files import atomic, exclusive
 from .fairseq_process import run_fairseq_train
 from .folders import DataFolder, RunFolder
 from .recipes import PLUGIN_DIR, as_arguments, resolve_flags
@@ -47,16 +45,14 @@ def train(
     manifest: dict[str, Any] = {
         **{"src": src, "tgt": tgt, "recipe": recipe, "size": size, "flags": flags},
         "pinned_flags": pinned_start(flags),
-        "data": {key: prepared[key] for key in ("settings", "input_sha256")},
+        "data": data.identity(),
+        "data_path": str(data_path.resolve()),
     }
     if not run.exists():
         run.require_free()
         run.write_manifest(manifest)
-    try:
-        with FileLock(out / ".lock", timeout=0):
-            return _train_locked(data, run, manifest)
-    except Timeout:
-        raise UserError(f"{out}: another command is training in this folder") from None
+    with exclusive(out):
+        return _train_locked(data, run, manifest)
 
 
 def _train_locked(data: DataFolder, run: RunFolder, manifest: dict[str, Any]) -> dict[str, Any]:

@@ -1,80 +1,126 @@
-"""Subwords by subword-nmt over Moses tokenisation, as most papers prepare their text."""
+"""Subwords by subword-nmt over Moses tokens.
+
+Unless the preprocessing has already tokenised the text, it is tokenised here, and each place where
+Moses adds a space is marked. Decoding then needs no detokeniser and gives the text back exactly.
+"""
 
 import contextlib
 import io
 from collections import Counter
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator
+from functools import cached_property
 
-from sacremoses import MosesDetokenizer, MosesTokenizer
 from subword_nmt.apply_bpe import BPE
 from subword_nmt.learn_bpe import learn_bpe
 
 from ..errors import UserError
-from .subwords import RESERVED, Corpus, Subwords
+from .moses_tokens import stretches, tokenize
+from .subwords import RESERVED, LearntSubwords
 
 _CODES, _PIECES = "bpe.codes", "bpe.pieces"
-_JOINER = "@@"  # Moses splits every @ off, so no word can end in it
+# Moses splits off every @ and every ￭, so no word ends or starts with one.
+_JOINS_NEXT, _JOINS_LAST = "@@", "￭"
+_BACKSPACE = b"\x08"  # spells _JOINS_LAST; Moses deletes it from text
 _BYTE_PIECES = [f"<0x{value:02X}>" for value in range(256)]
 _BYTE_VALUES = {piece: bytes([value]) for value, piece in enumerate(_BYTE_PIECES)}
 
-_tokenizer = cache(MosesTokenizer)
-_detokenizer = cache(MosesDetokenizer)
+Token = tuple[str, str, str]  # the mark before it, its text, the mark after it
 
 
-def _tokenize(line: str, lang: str) -> list[str]:
-    return _tokenizer(lang).tokenize(line, escape=False)
-
-
-def _bpe(folder: Path, pieces: set[str] | None = None) -> BPE:
-    with (folder / _CODES).open(encoding="utf-8") as codes:
-        return BPE(codes, separator=_JOINER, vocab=pieces)
-
-
-class MosesBpe(Subwords):
+class MosesBpe(LearntSubwords):
     """A piece that training never saw is spelt in bytes, with a space byte where a word ends."""
 
-    def __init__(self, folder: Path, src: str, tgt: str) -> None:
-        super().__init__(folder, src, tgt)
-        self.pieces = (folder / _PIECES).read_text(encoding="utf-8").split()
-        self.known = set(self.pieces)
-        self.bpe = _bpe(folder, self.known)
+    @cached_property
+    def _pieces(self) -> dict[str, None]:
+        return dict.fromkeys((self.preprocessing.folder / _PIECES).read_bytes().decode().split())
 
-    @staticmethod
-    def learn(corpus: Corpus, folder: Path, size: int) -> None:
+    @cached_property
+    def _bpe(self) -> BPE:
+        return self._read_codes({_without_first_mark(piece) for piece in self._pieces})
+
+    def _read_codes(self, known: set[str] | None) -> BPE:
+        with (self.preprocessing.folder / _CODES).open(encoding="utf-8") as codes:
+            return BPE(codes, separator=_JOINS_NEXT, vocab=known)
+
+    def learn(self, units: dict[str, Counter[str]], size: int) -> None:
         """`size` counts merges, as it does in the papers that use this tool."""
-        words = Counter(word for line, lang in corpus() for word in _tokenize(line, lang))
+        tokens: Counter[Token] = Counter()
+        words: Counter[str] = Counter()
+        for lang, counts in units.items():
+            for unit, count in counts.items():
+                for token in self._tokens(unit, lang):
+                    tokens[token] += count
+                    words[token[1]] += count
         if all(len(word) < 2 for word in words):
             raise UserError("subword-nmt cannot learn from this text: no word has two characters")
-        counts = [f"{word} {count}" for word, count in words.items()]
+        listing = [f"{word} {count}" for word, count in words.items()]
         with (
-            (folder / _CODES).open("w", encoding="utf-8") as codes,
+            (self.preprocessing.folder / _CODES).open("w", encoding="utf-8") as codes,
             contextlib.redirect_stderr(io.StringIO()),  # its own progress bar and remarks
         ):
-            learn_bpe(counts, codes, size, min_frequency=min(2, max(words.values())), is_dict=True)
-        bpe = _bpe(folder)
+            learn_bpe(listing, codes, size, min_frequency=min(2, max(words.values())), is_dict=True)
+        bpe = self._read_codes(None)
         pieces: Counter[str] = Counter()
-        for word, count in words.items():
-            pieces.update(dict.fromkeys(bpe.segment_tokens([word]), count))
-        listing = "".join(f"{piece}\n" for piece, _ in pieces.most_common())
-        (folder / _PIECES).write_text(listing, encoding="utf-8")
+        for token, count in tokens.items():
+            pieces.update(dict.fromkeys(_segment(bpe, token), count))
+        ranked = "".join(f"{piece}\n" for piece, _ in pieces.most_common())
+        (self.preprocessing.folder / _PIECES).write_bytes(ranked.encode())
 
     def vocabulary(self) -> list[str]:
-        return [*RESERVED, *_BYTE_PIECES, *self.pieces]
+        return [*RESERVED, *_BYTE_PIECES, *self._pieces]
 
-    def _split(self, line: str, lang: str) -> list[str]:
+    def units(self, line: str, lang: str) -> list[str]:
+        text = self.preprocessing.forward(line, lang)
+        return text.split() if self.preprocessing.moses else stretches(text)
+
+    def split(self, text: str, lang: str) -> list[str]:
         pieces = []
-        for piece in self.bpe.segment_tokens(_tokenize(line, lang)):
-            if piece in self.known:
-                pieces.append(piece)
-            else:
-                pieces.extend(_BYTE_PIECES[value] for value in _spell(piece))
+        for token in self._tokens(text, lang):
+            for piece in _segment(self._bpe, token):
+                if piece in self._pieces:
+                    pieces.append(piece)
+                else:
+                    pieces.extend(_BYTE_PIECES[value] for value in _spell(piece))
         return pieces
 
-    def _join(self, pieces: list[str], lang: str) -> str:
+    def _join(self, pieces: list[str]) -> str:
         spelt = b"".join(_BYTE_VALUES.get(piece) or _spell(piece) for piece in pieces)
-        return _detokenizer(lang).detokenize(spelt.decode(errors="replace").split(), unescape=False)
+        return (
+            spelt.replace(b" " + _BACKSPACE, b"").replace(_BACKSPACE, b"").decode(errors="replace")
+        )
+
+    def _tokens(self, text: str, lang: str) -> Iterator[Token]:
+        if self.preprocessing.moses:
+            yield from (("", word, "") for word in text.split())
+            return
+        text = " ".join(stretches(text))
+        # Moses would turn its own placeholder, DOTMULTI, into a full stop.
+        words = tokenize(text.replace("MULTI", "MULTX"), lang, escape=False)
+        before, position = "", 0
+        for word, following in zip(words, [*words[1:], ""], strict=False):
+            start = position + (text[position] == " ")
+            position = start + len(word)
+            touches = bool(following) and text[position] != " "
+            # The mark goes on the punctuation, so that a word has the same pieces everywhere.
+            after = _JOINS_NEXT if touches and following[0].isalnum() else ""
+            yield before, text[start:position], after
+            before = _JOINS_LAST if touches and not after else ""
+
+
+def _segment(bpe: BPE, token: Token) -> list[str]:
+    before, word, after = token
+    pieces = bpe.segment_tokens([word])
+    pieces[-1] += after
+    pieces[0] = before + pieces[0]
+    return pieces
+
+
+def _without_first_mark(piece: str) -> str:
+    is_the_sign_itself = piece in (_JOINS_LAST, _JOINS_LAST + _JOINS_NEXT)
+    return piece if is_the_sign_itself else piece.removeprefix(_JOINS_LAST)
 
 
 def _spell(piece: str) -> bytes:
-    return (piece.removesuffix(_JOINER) if piece.endswith(_JOINER) else piece + " ").encode()
+    text = _without_first_mark(piece)
+    spelt = text.removesuffix(_JOINS_NEXT) if text.endswith(_JOINS_NEXT) else text + " "
+    return (b"" if text == piece else _BACKSPACE) + spelt.encode()

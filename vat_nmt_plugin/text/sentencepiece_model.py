@@ -2,34 +2,35 @@
 
 import io
 import re
-from pathlib import Path
+from collections import Counter
+from functools import cached_property
 
 import sentencepiece
 
 from ..errors import UserError
-from .subwords import RESERVED, Corpus, Subwords, squeeze_spaces
+from .subwords import RESERVED, LearntSubwords
 
 _MODEL = "sentencepiece.model"
-_SAMPLE_LINES = 2_000_000  # bounds the trainer's memory on large corpora
 # sentencepiece would read its own word mark in the text as a space. The stand-in is white space
 # to Python, so squeezed text never holds it, and an unknown character to sentencepiece.
 _SPACE_MARK, _ESCAPED_MARK = "\u2581", "\x1f"
 
 
-class SentencePieces(Subwords):
-    def __init__(self, folder: Path, src: str, tgt: str) -> None:
-        super().__init__(folder, src, tgt)
-        self.model = sentencepiece.SentencePieceProcessor(
-            model_proto=(folder / _MODEL).read_bytes()
-        )
+class SentencePieces(LearntSubwords):
+    @cached_property
+    def model(self) -> sentencepiece.SentencePieceProcessor:
+        proto = (self.preprocessing.folder / _MODEL).read_bytes()
+        return sentencepiece.SentencePieceProcessor(model_proto=proto)
 
-    @staticmethod
-    def learn(corpus: Corpus, folder: Path, size: int) -> None:
+    def learn(self, units: dict[str, Counter[str]], size: int) -> None:
+        # The trainer would begin by counting words itself, with the whole text in memory.
+        words = sum(units.values(), Counter[str]())
         model = io.BytesIO()
         sentencepiece.set_random_generator_seed(1)
         try:
             sentencepiece.SentencePieceTrainer.train(
-                sentence_iterator=(squeeze_spaces(line) for line, _ in corpus()),
+                sentence_iterator=(f"{word}\t{count}" for word, count in words.items()),
+                input_format="tsv",
                 model_writer=model,
                 model_type="bpe",
                 vocab_size=size,
@@ -39,7 +40,6 @@ class SentencePieces(Subwords):
                 character_coverage=0.9999,
                 control_symbols=list(RESERVED),
                 pad_id=3,  # so that `size` counts all of fairseq's four special symbols
-                input_sentence_size=_SAMPLE_LINES,
                 minloglevel=2,
             )
         except (RuntimeError, ValueError) as error:
@@ -49,17 +49,17 @@ class SentencePieces(Subwords):
                     f"and the reserved symbols alone need {needed[1]}"
                 ) from error
             raise UserError(f"sentencepiece cannot learn from this text: {error}") from error
-        (folder / _MODEL).write_bytes(model.getvalue())
+        (self.preprocessing.folder / _MODEL).write_bytes(model.getvalue())
 
     def vocabulary(self) -> list[str]:
         model = self.model
         ids = [i for i in range(len(model)) if not (model.is_control(i) or model.is_unknown(i))]
         return [*RESERVED, *model.id_to_piece(ids)]
 
-    def _split(self, line: str, lang: str) -> list[str]:
-        return self.model.encode(line.replace(_SPACE_MARK, _ESCAPED_MARK), out_type=str)
+    def split(self, text: str, lang: str) -> list[str]:
+        return self.model.encode(text.replace(_SPACE_MARK, _ESCAPED_MARK), out_type=str)
 
-    def _join(self, pieces: list[str], lang: str) -> str:
+    def _join(self, pieces: list[str]) -> str:
         return (
             self.model.decode_pieces(pieces).replace(_ESCAPED_MARK, _SPACE_MARK) if pieces else ""
         )

@@ -1,12 +1,17 @@
 """Subword models: text to pieces and back, with no character ever lost to `<unk>`."""
 
 import json
+import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from ..errors import UserError
 from ..files import write_json
+from .preprocessing import Preprocessing
 
 KINDS = ("sentencepiece", "subword-nmt")
 # Back-translation tag, direction tags and case markers. Text that spells one out stays text.
@@ -14,7 +19,7 @@ RESERVED = ("<bt>", "<2src>", "<2tgt>", "<upper>", "<title>", "<lower>")
 _NOT_TEXT = frozenset((*RESERVED, "<unk>", "<<unk>>", "<s>", "</s>", "<pad>"))
 _SETTINGS = "subwords.json"
 
-Corpus = Callable[[], Iterator[tuple[str, str]]]  # yields (line, language); may be called again
+Sample = Callable[[str], Iterable[str]]  # the lines of one language; may be called again
 
 
 def squeeze_spaces(line: str) -> str:
@@ -23,55 +28,90 @@ def squeeze_spaces(line: str) -> str:
 
 
 class Subwords(ABC):
-    """One joint model for the languages `src` and `tgt`, stored in `folder`."""
+    """One joint model for the languages `src` and `tgt`."""
 
-    def __init__(self, folder: Path, src: str, tgt: str) -> None:
-        self.src, self.tgt = src, tgt
+    def __init__(self, src: str, tgt: str, preprocessing: Preprocessing) -> None:
+        self.src, self.tgt, self.preprocessing = src, tgt, preprocessing
 
-    @staticmethod
     @abstractmethod
-    def learn(corpus: Corpus, folder: Path, size: int) -> None: ...
+    def split(self, text: str, lang: str) -> list[str]:
+        """The pieces of preprocessed text."""
+
+    @abstractmethod
+    def _join(self, pieces: list[str]) -> str: ...
+
+    def encode(self, line: str, lang: str) -> list[str]:
+        return self.split(squeeze_spaces(self.preprocessing.forward(line, lang)), lang)
+
+    def decode(self, pieces: Iterable[str], lang: str) -> str:
+        # A model can spell a line break in byte pieces; the result must stay one line.
+        text = squeeze_spaces(self._join([piece for piece in pieces if piece not in _NOT_TEXT]))
+        return self.preprocessing.backward(text, lang)
+
+
+class LearntSubwords(Subwords):
+    """A model made by `learn_subwords`, stored in `preprocessing.folder`."""
+
+    @abstractmethod
+    def learn(self, units: dict[str, Counter[str]], size: int) -> None:
+        """Write the model, from each language's counts."""
 
     @abstractmethod
     def vocabulary(self) -> list[str]:
         """Every piece that `encode` can return, after the reserved symbols."""
 
-    @abstractmethod
-    def _split(self, line: str, lang: str) -> list[str]: ...
-
-    @abstractmethod
-    def _join(self, pieces: list[str], lang: str) -> str: ...
-
-    def encode(self, line: str, lang: str) -> list[str]:
-        return self._split(squeeze_spaces(line), lang)
-
-    def decode(self, pieces: Iterable[str], lang: str) -> str:
-        # A model can spell a line break in byte pieces; the result must stay one line.
-        return squeeze_spaces(self._join([p for p in pieces if p not in _NOT_TEXT], lang))
+    def units(self, line: str, lang: str) -> list[str]:
+        """Parts of a line that `split` alike alone and together, so each is split once."""
+        return self.preprocessing.forward(line, lang).split()
 
 
-def _implementation(kind: str) -> type[Subwords]:
-    # Imported on demand: sacremoses alone takes half a second.
+def _build(folder: Path, kind: str, src: str, tgt: str, **steps: Any) -> LearntSubwords:
+    # Imported on demand: a model needs only one of the two libraries.
     if kind == "sentencepiece":
         from .sentencepiece_model import SentencePieces
 
-        return SentencePieces
+        return SentencePieces(src, tgt, Preprocessing(folder, **steps))
     from .moses_bpe import MosesBpe
 
-    return MosesBpe
+    # Format version 1 had no steps, and always tokenised like this.
+    steps = steps or {"moses": True, "escape": False, "split_last_stop": False}
+    return MosesBpe(src, tgt, Preprocessing(folder, **steps))
 
 
 def learn_subwords(
-    corpus: Corpus, folder: Path, *, kind: str, size: int, src: str, tgt: str
-) -> Subwords:
-    folder.mkdir(parents=True)
-    _implementation(kind).learn(corpus, folder, size)
-    write_json(folder / _SETTINGS, {"kind": kind, "src": src, "tgt": tgt})
-    return load_subwords(folder)
+    sample: Sample,
+    folder: Path,
+    *,
+    kind: str,
+    size: int,
+    src: str,
+    tgt: str,
+    normalize: bool = False,
+    moses: bool = False,
+    case: str = "keep",
+) -> LearntSubwords:
+    settings: dict[str, Any] = {"kind": kind, "src": src, "tgt": tgt, "normalize": normalize}
+    settings |= {"moses": moses or case == "true", "case": case}  # the truecaser reads Moses tokens
+    write_json(folder / _SETTINGS, settings)
+    model = _build(folder, **settings)
+    units: dict[str, Counter[str]] = {src: Counter(), tgt: Counter()}
+    for lang, counts in units.items():
+        if case == "true":
+            model.preprocessing.learn_case(sample(lang), lang)
+        counts.update(chain.from_iterable(model.units(line, lang) for line in sample(lang)))
+    model.learn(units, size)
+    return model
 
 
-def load_subwords(folder: Path) -> Subwords:
+def load_subwords(folder: Path) -> LearntSubwords:
     if not (folder / _SETTINGS).is_file():
         raise UserError(f"{folder}: not a subword folder, it has no {_SETTINGS}")
-    settings = json.loads((folder / _SETTINGS).read_text(encoding="utf-8"))
-    return _implementation(settings["kind"])(folder, settings["src"], settings["tgt"])
+    return _build(folder, **json.loads((folder / _SETTINGS).read_bytes()))
+
+
+def copy_subwords(source: Path, folder: Path, *, reverse: bool = False) -> LearntSubwords:
+    shutil.copytree(source, folder)
+    if reverse:
+        settings = json.loads((folder / _SETTINGS).read_bytes())
+        write_json(folder / _SETTINGS, settings | {"src": settings["tgt"], "tgt": settings["src"]})
+    return load_subwords(folder)

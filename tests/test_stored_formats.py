@@ -1,0 +1,59 @@
+"""Folders written by each released format version, from the synthetic corpus, must keep opening."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from vat_nmt_plugin.pipeline.backtranslate import backtranslate
+from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
+from vat_nmt_plugin.pipeline.prepare import prepare
+from vat_nmt_plugin.pipeline.train import train
+from vat_nmt_plugin.pipeline.translate import Translator
+from vat_nmt_plugin.text.subwords import load_subwords
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))
+def expected(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / request.param, tmp_path / "stored"))
+    return json.loads(Path("expected.json").read_bytes())
+
+
+def test_every_version_has_a_fixture():
+    newest = max(DataFolder.FORMAT_VERSION, RunFolder.FORMAT_VERSION)
+    assert {path.name for path in STORED.iterdir()} == {f"v{n + 1}" for n in range(newest)}
+
+
+@pytest.mark.parametrize("engine", ["ctranslate2", "fairseq"])
+def test_a_run_translates_as_it_did(expected, engine):
+    sources = DataFolder(Path("data")).lines("valid", "de")
+    translations = Translator("run", beam=1, engine=engine).translate(sources)
+    # This model is too small not to loop, and where a loop is cut is no part of the format.
+    assert [line[:40] for line in translations] == [line[:40] for line in expected["translations"]]
+
+
+def test_subword_nmt_encodes_and_decodes_as_it_did(expected):
+    model = load_subwords(Path("data-subword-nmt/subwords"))
+    assert model.encode(expected["line"], "en") == expected["pieces"]
+    assert model.decode(expected["pieces"], "en") == expected["decoded"]
+
+
+def test_the_commands_that_made_them_still_find_them_finished(expected):
+    before = DataFolder(Path("data")).read_manifest(), Path("run/model.pt").read_bytes()
+    corpus = {split: f"corpus/synthetic.{split}" for split in ("train", "valid")}
+    manifest = prepare(src="de", tgt="en", out=Path("data"), vocab_size=420, **corpus)
+    train(Path("data"), Path("run"), recipe="vat", size="tiny", extra=expected["flags"])
+    assert (manifest, Path("run/model.pt").read_bytes()) == before
+
+
+@pytest.mark.slow
+def test_a_run_can_be_extended_and_data_back_translated(expected):
+    flags = [*expected["flags"], "--max-update", "152"]
+    manifest = train(Path("data"), Path("run"), recipe="vat", size="tiny", extra=flags)
+    assert manifest["selection"]["updates"] == 152
+    Path("mono").write_text("The old dog sees the cat.\n" + "The small mouse sees the dogs.\n")
+    mixed = backtranslate(Path("data"), [Path("mono")], Path("mixed"), reverse_flags=flags)
+    assert mixed["synthetic"]["real_pairs"] == 96

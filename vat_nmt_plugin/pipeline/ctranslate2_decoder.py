@@ -1,0 +1,95 @@
+"""Pieces in, pieces out, by CTranslate2. A converted run needs neither torch nor fairseq."""
+
+import contextlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+
+from ..files import atomic, write_json
+from .stored_model import Search, StoredModel, longest_output
+
+_FACTS = "facts.json"
+
+
+class CTranslate2Decoder:
+    name = "ctranslate2"
+    batch_pieces = 5_000  # source pieces x beam
+
+    def __init__(self, files: dict[str, bytes], positions: int, search: Search) -> None:
+        self.files, self.positions, self.settings = files, positions, search
+        self._engine: Any = None
+
+    @classmethod
+    def open(cls, stored: StoredModel, search: Search) -> "CTranslate2Decoder | str":
+        """The decoder, or the reason why the model does not convert."""
+        with contextlib.ExitStack() as stack:
+            if stored.run and os.access(stored.run.path, os.W_OK):
+                cache = stored.run.converted
+            else:
+                cache = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            folder = cache / f"{stored.fingerprint[:16]}-{ctranslate2.__version__}"
+            if not folder.exists():
+                _convert(stored, folder)
+            facts = json.loads((folder / _FACTS).read_bytes())
+            files = {path.name: path.read_bytes() for path in folder.iterdir()}
+        return facts["obstacle"] or cls(files, facts["positions"], search)
+
+    def decode(self, batches: Sequence[Sequence[Sequence[str]]]) -> Iterator[list[list[str]]]:
+        search, samples = self.settings, self.settings.sample_from is not None
+        if samples or not self._engine:
+            # A worker seeds its generator once, so a repeatable sample needs one new worker.
+            ctranslate2.set_random_seed(search.seed)
+            workers, threads = (1, _cores()) if samples else (_cores(), 1)
+            self._engine = ctranslate2.Translator(
+                "", files=dict(self.files), inter_threads=workers, intra_threads=threads
+            )
+        pending: list[Any] = []
+        for batch in batches:
+            pending.append(
+                self._engine.translate_batch(
+                    [list(pieces) for pieces in batch],
+                    asynchronous=True,
+                    beam_size=search.beam,
+                    sampling_topk=search.sample_from if samples else 1,
+                    max_input_length=0,
+                    max_decoding_length=min(longest_output(len(batch[0])), self.positions - 1),
+                )
+            )
+            if len(pending) > 2 * _cores():
+                yield [future.result().hypotheses[0] for future in pending.pop(0)]
+        for futures in pending:
+            yield [future.result().hypotheses[0] for future in futures]
+
+
+def _cores() -> int:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _convert(stored: StoredModel, folder: Path) -> None:
+    from .checkpoints import load_model
+    from .conversion import conversion_obstacle, write_ctranslate2
+
+    model = load_model(stored)
+    obstacle = conversion_obstacle(model)
+    for stale in folder.parent.glob("[0-9a-f]*"):
+        if stale != folder:
+            shutil.rmtree(stale, ignore_errors=True)
+    try:
+        with atomic(folder) as draft:
+            write_json(
+                draft / _FACTS, {"obstacle": obstacle, "positions": min(model.max_positions())}
+            )
+            if not obstacle:
+                write_ctranslate2(model, draft)
+    except OSError:
+        if not folder.exists():  # otherwise another process has just done the same
+            raise

@@ -1,0 +1,68 @@
+"""Pieces in, pieces out, by fairseq's own search. It runs every supported model."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from fairseq.data.data_utils import collate_tokens
+from fairseq.search import Sampling
+from fairseq.sequence_generator import SequenceGenerator
+from torch import Tensor
+
+from ..allocator import reuse_freed_memory
+from ..errors import UserError
+from .checkpoints import Checkpoint, load_model
+from .stored_model import Search, StoredModel, longest_output
+
+Batch = Sequence[Sequence[str]]
+
+
+class FairseqDecoder:
+    name = "fairseq"
+    batch_pieces = 10_000  # source pieces x beam
+
+    def __init__(
+        self,
+        stored: StoredModel,
+        search: Search,
+        device: str = "cpu",
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        if device == "cuda" and not torch.cuda.is_available():
+            raise UserError("--device cuda: PyTorch finds no GPU")
+        reuse_freed_memory()
+        self.device, self.settings = device, search
+        self.model = load_model(stored, checkpoint).to(device)
+        self.sources, self.targets = self.model.encoder.dictionary, self.model.decoder.dictionary
+        self.positions = self.model.max_positions()[0]
+
+    def decode(self, batches: Sequence[Batch]) -> Iterator[list[list[str]]]:
+        if self.settings.sample_from is not None:
+            torch.manual_seed(self.settings.seed)
+        for batch in batches:
+            yield [self.pieces(output) for output in self.search(self.net_input(batch))]
+
+    def net_input(self, batch: Batch) -> dict[str, Tensor]:
+        sources = self.sources
+        rows = [torch.tensor([*map(sources.index, pieces), sources.eos()]) for pieces in batch]
+        return {
+            "src_tokens": collate_tokens(rows, sources.pad(), left_pad=True).to(self.device),
+            "src_lengths": torch.tensor([len(row) for row in rows], device=self.device),
+        }
+
+    @torch.inference_mode()
+    def search(self, net_input: dict[str, Tensor]) -> list[Tensor]:
+        sample_from = self.settings.sample_from
+        generator = SequenceGenerator(
+            [self.model],
+            self.targets,
+            beam_size=self.settings.beam,
+            max_len_b=longest_output(net_input["src_tokens"].shape[1] - 1),
+            search_strategy=None
+            if sample_from is None
+            else Sampling(self.targets, sample_from or -1),
+        )
+        results = generator.generate(None, {"net_input": net_input})
+        return [best["tokens"] for best, *_ in results]
+
+    def pieces(self, output: Tensor) -> list[str]:
+        return [self.targets[index] for index in output.tolist()[:-1]]
