@@ -2,11 +2,12 @@
 
 from setuptools import find_packages, setup
 
-CONFIG_FOLDERS = ("configs", "configs/hydra", "configs/recipes", "configs/sizes")
+CONFIG_FOLDERS = ("configs", "configs/hydra", "configs/recipes", "configs/sizes", "configs/studies")
 config_packages = {f"vat_nmt_plugin.{path.replace('/', '.')}": path for path in CONFIG_FOLDERS}
 
 setup(
     packages=[*find_packages(include=["vat_nmt_plugin*"]), *config_packages],
     package_dir=config_packages,
-    package_data={package: ["*.yaml"] for package in config_packages},
+    package_data={package: ["*.yaml"] for package in config_packages}
+    | {"vat_nmt_plugin.evaluation.report": ["*.jinja"]},
 )

@@ -17,7 +17,7 @@ from vat_nmt_plugin.files import write_json
 from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
 from vat_nmt_plugin.pipeline.recipes import PLUGIN_DIR
 
-from .report import base_parser, machine, print_table
+from .report import base_parser, command_line, machine, print_table
 
 PAIRS = 10_000
 DELAYED_START = 1500
@@ -26,8 +26,7 @@ SEEDS = (1, 2, 3)
 
 
 def call(command: str, *arguments: object) -> str:
-    module = {"vat-nmt": "vat_nmt_plugin", "fairseq-generate": "fairseq_cli.generate"}[command]
-    words = [sys.executable, "-m", module, *map(str, arguments)]
+    words = command_line(command, *arguments)
     print(command, *arguments, file=sys.stderr)
     result = subprocess.run(words, capture_output=True, encoding="utf-8", check=False)
     if result.returncode:
@@ -40,22 +39,37 @@ class Experiment:
         self.work = args.work
         self.data = DataFolder(self.work / "data")
         self.results: dict[str, dict[str, float]] = {}
-        corpus = args.corpora / "multi30k/task1"
+        self.corpus = corpus = args.corpora / "multi30k/task1"
         self.work.mkdir(parents=True, exist_ok=True)
         for lang in ("de", "en"):
             with (corpus / f"train.{lang}").open("rb") as whole:
                 (self.work / f"train.{lang}").write_bytes(b"".join(islice(whole, PAIRS)))
-        call(
-            *("vat-nmt", "prepare", "--src", "de", "--tgt", "en", "--vocab-size", 4000),
-            *("--train", self.work / "train", "--valid", corpus / "val"),
-            *("--test", corpus / "test_2016_flickr", "--out", self.data.path),
-        )
+        self.prepare("de", "en", self.data)
 
-    def train(self, name: str, recipe: str, seed: int, *flags: object) -> RunFolder:
+    def prepare(self, src: str, tgt: str, data: DataFolder) -> DataFolder:
+        if not data.exists():
+            call(
+                *("vat-nmt", "prepare", "--src", src, "--tgt", tgt, "--vocab-size", 4000),
+                *("--train", self.work / "train", "--valid", self.corpus / "val", "--no-clean"),
+                *("--test", self.corpus / "test_2016_flickr", "--out", data.path),
+            )
+        return data
+
+    def train(
+        self, name: str, recipe: str, seed: int, *flags: object, data: DataFolder | None = None
+    ) -> RunFolder:
         run = RunFolder(self.work / f"{name}-{seed}")
         if not run.model.exists():
             call(
-                *("vat-nmt", "train", self.data.path, "--recipe", recipe, "--size", "tiny"),
+                *(
+                    "vat-nmt",
+                    "train",
+                    (data or self.data).path,
+                    "--recipe",
+                    recipe,
+                    "--size",
+                    "tiny",
+                ),
                 *("--out", run.path, "--seed", seed, "--mixed-precision", "off", *flags),
             )
         return run
@@ -63,6 +77,11 @@ class Experiment:
     def baseline(self, seed: int) -> RunFolder:
         keep = ("--keep-interval-updates-pattern", DELAYED_START)
         return self.train("baseline", "baseline", seed, *keep)
+
+    def reverse(self) -> RunFolder:
+        """The baseline from English to German."""
+        data = self.prepare("en", "de", DataFolder(self.work / "data-reverse"))
+        return self.train("reverse", "baseline", 1, data=data)
 
     def baseline_bf16(self, seed: int) -> RunFolder:
         return self.train("baseline-bf16", "baseline", seed, "--mixed-precision", "bf16")
@@ -84,8 +103,8 @@ class Experiment:
         return scores[measure]
 
     def _measure(self, run: RunFolder, measure: str) -> float:
-        if measure == "valid_loss":
-            return float(re.findall(r'"valid_loss": "([\d.]+)"', run.log.read_text())[-1])
+        if "bleu" not in measure:  # a figure of the last validation
+            return float(re.findall(rf'"{measure}": "([-\d.e]+)"', run.log.read_text())[-1])
         if measure == "test_bleu_generate":
             out = call(
                 *("fairseq-generate", self.data.bin, "--user-dir", PLUGIN_DIR, "--path", run.model),

@@ -1,22 +1,64 @@
 """What the benchmarks share: their arguments, the machine's description and tables."""
 
 import argparse
+import json
 import os
 import platform
 import re
+import subprocess
+import sys
+import tempfile
+import time
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from vat_nmt_plugin.files import write_json
+
 RESULTS = Path(__file__).parent / "results"
 
 
-def base_parser(description: str | None, name: str) -> argparse.ArgumentParser:
+def base_parser(description: str | None, name: str, work: str = "") -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpora", type=Path, help="folder of corpora; see docs/development.md")
-    parser.add_argument("--work", type=Path, default=Path("work") / name)
+    parser.add_argument("--work", type=Path, default=Path("work") / (work or name))
     parser.add_argument("--out", type=Path, default=RESULTS / f"{name}.json")
     return parser
+
+
+def command_line(command: str, *arguments: object) -> list[str]:
+    """`vat-nmt`, one of fairseq's commands or a module, from this Python."""
+    module = {"vat-nmt": "vat_nmt_plugin"}.get(command, command.replace("fairseq-", "fairseq_cli."))
+    return [sys.executable, "-m", module, *map(str, arguments)]
+
+
+def timed(*commands: Sequence[object] | str) -> dict[str, float]:
+    """Wall seconds and peak memory of commands that run side by side. A string goes to the shell."""
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as log:
+        processes = [
+            subprocess.Popen(
+                ["bash", "-o", "pipefail", "-c", x] if isinstance(x, str) else [*map(str, x)],
+                stdout=log,
+                stderr=log,
+            )
+            for x in commands
+        ]
+        for process in processes:
+            _, process.returncode, usage = os.wait4(process.pid, 0)
+            if process.returncode:
+                log.seek(0)
+                sys.exit(log.read()[-3000:].decode(errors="replace"))
+            peak += usage.ru_maxrss
+    mebibytes = round(peak / (2**20 if sys.platform == "darwin" else 2**10))
+    return {"seconds": round(time.perf_counter() - start, 2), "peak_mib": mebibytes}
+
+
+def record(path: Path, name: str, result: object) -> None:
+    """Keep one part's result beside the others', so that parts can be run one by one."""
+    results = json.loads(path.read_bytes())["results"] if path.exists() else {}
+    write_json(path, {"machine": machine(), "results": results | {name: result}})
+    print(name, result, flush=True)
 
 
 def machine() -> dict[str, object]:

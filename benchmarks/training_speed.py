@@ -58,7 +58,9 @@ def prepared_data(corpora: Path, work: Path, corpus: str, vocabulary: int) -> Pa
         parts = [(corpora / f"{part}.{lang}").read_bytes() for part in CORPORA[corpus]]
         Path(f"{prefix}.{lang}").write_bytes(b"".join(parts))
     valid = str(corpora / "multi30k/task1/val")
-    prepare(src="de", tgt="en", train=str(prefix), valid=valid, out=out, vocab_size=vocabulary)
+    if not out.exists():
+        options = {"src": "de", "tgt": "en", "vocab_size": vocabulary, "clean": False}
+        prepare(train=str(prefix), valid=valid, out=out, **options)
     return out / "bin"
 
 
@@ -68,8 +70,8 @@ def size_flags(size: str) -> str:
     return " ".join(f"--{side}-{name} {value}" for side, (name, value) in pairs)
 
 
-def measure(arguments: list[str], updates: int) -> dict[str, float]:
-    """Build fairseq's own Trainer, as fairseq-train does, and time its `train_step`."""
+def warm_trainer(arguments: list[str], updates: int) -> tuple[Any, list[dict[str, Any]]]:
+    """fairseq's own Trainer, built as fairseq-train does, and real batches for it."""
     from fairseq import options, tasks
     from fairseq.dataclass.utils import convert_namespace_to_omegaconf
     from fairseq.trainer import Trainer
@@ -89,7 +91,12 @@ def measure(arguments: list[str], updates: int) -> dict[str, float]:
     chosen = [epoch[int((index + 0.5) * len(epoch) / updates)] for index in range(updates)]
     batches = [dataset.collater([dataset[int(index)] for index in batch]) for batch in chosen]
 
-    trainer.train_step([max(batches, key=lambda batch: batch["ntokens"])])  # warm-up
+    trainer.train_step([max(batches, key=lambda batch: batch["ntokens"])])
+    return trainer, batches
+
+
+def measure(arguments: list[str], updates: int) -> dict[str, float]:
+    trainer, batches = warm_trainer(arguments, updates)
     start = time.perf_counter()
     for batch in batches:
         trainer.train_step([batch])
@@ -98,7 +105,7 @@ def measure(arguments: list[str], updates: int) -> dict[str, float]:
     return {
         "tokens_per_second": round(sum(batch["ntokens"] for batch in batches) / seconds, 1),
         "peak_mib": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
-        "vocabulary": len(task.target_dictionary),
+        "vocabulary": len(trainer.task.target_dictionary),
     }
 
 

@@ -131,3 +131,10 @@ def reference_penalty(model, sample, cfg):
     distances = torch.stack([(a - b).square().sum(-1) for a, b in combinations(heads.unbind(1), 2)])
     penalty = distances.sum() if printed else (2 - distances).clamp(min=0).mean(0).sum()
     return cfg.heads_weight * penalty
+
+
+def reference_query(loss, reference, source):
+    """One of an attack's queries, through the stock model of this ReferenceLoss."""
+    net_input, target = loss.decoder.net_input([loss._pieces(source)]), loss._target(reference)
+    logits = loss.model(**net_input, prev_output_tokens=target.roll(1)[None])[0][0]
+    return F.cross_entropy(logits, target, reduction="sum").item()

@@ -29,9 +29,13 @@ def atomic(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: Any) -> None:
+def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
-        draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+        draft.write_bytes(text.encode())
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
 @contextmanager
@@ -65,3 +69,9 @@ def exclusive(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def require_own(path: Path, first_key: str) -> None:
+    """Refuse to replace a JSON file of this name that something else wrote."""
+    if path.exists() and f'"{first_key}"'.encode() not in path.read_bytes()[:100]:
+        raise UserError(f"{path}: was not written by this command; choose another --out")

@@ -95,7 +95,7 @@ def test_seeded_shards_resume_after_a_kill_with_the_same_result(go, monkeypatch,
 
 
 def test_the_direction_is_checked(go, data, tmp_path):
-    with pytest.raises(UserError, match="translates de-en, but .* needs en-de"):
+    with pytest.raises(UserError, match=r"translates de-en, but .* needs en-de"):
         go("out", data)
     assert [path.name for path in tmp_path.iterdir()] == ["mono"]
 

@@ -9,6 +9,7 @@ from tests.builders import MODELS, parse
 from vat_nmt_plugin.cli.main import main
 from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
 from vat_nmt_plugin.pipeline.saliency import saliency_map
+from vat_nmt_plugin.pipeline.search import longest_output
 from vat_nmt_plugin.pipeline.translate import Translator
 
 
@@ -40,7 +41,7 @@ def test_equals_a_brute_force_jacobian(run, tmp_path, kind):
     folder = run_with(kind, run, tmp_path / "run")
     drawn, decoder = saliency_map(folder, "Der Hund"), decoder_of(folder)
     model, net_input = decoder.model, decoder.net_input([drawn.tokens])
-    previous = decoder.search(net_input)[0].roll(1)[None]
+    previous = decoder.search(net_input, longest_output(len(drawn.tokens)))[0][0].roll(1)[None]
 
     def latent(embeddings):
         memory = model.encoder(net_input["src_tokens"], token_embeddings=embeddings)

@@ -3,11 +3,14 @@ import shutil
 import pytest
 import torch
 
+from tests.pipeline.test_saliency import run_with
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.errors import UserError
+from vat_nmt_plugin.pipeline import translate
 from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
 from vat_nmt_plugin.pipeline.folders import RunFolder
-from vat_nmt_plugin.pipeline.translate import Translator
+from vat_nmt_plugin.pipeline.translate import ENGINES, Translator
+from vat_nmt_plugin.text.noise import Noise
 
 
 @pytest.fixture(scope="module")
@@ -73,3 +76,29 @@ def test_damage_is_named(moved):
     moved.write_manifest({"format_version": 99})
     with pytest.raises(UserError, match="format version 99"):
         Translator(moved.path)
+
+
+@pytest.mark.parametrize("beam", [1, 5])
+def test_both_engines_translate_alike(data, run, beam):
+    lines = [
+        *data.lines("test", "de"),
+        *Noise("typo", 0.3, seed=1).apply(data.lines("valid", "de")),
+    ]
+    ours, theirs = (Translator(run.path, beam=beam, engine=x).translate(lines) for x in ENGINES[1:])
+    assert sum(a != b for a, b in zip(ours, theirs, strict=True)) <= 1  # a near tie
+
+
+@pytest.mark.parametrize("engine", ENGINES[1:])
+def test_the_first_limit_cuts_nothing_but_loops(data, run, monkeypatch, engine):
+    translator, lines = Translator(run.path, engine=engine), data.lines("test", "de")
+    monkeypatch.setattr(translate, "usual_output", translate.longest_output)
+    whole = translator.translate(lines)
+    monkeypatch.setattr(translate, "usual_output", lambda pieces: pieces // 2 + 3)
+    assert translator.translate(lines) == whole
+
+
+def test_a_model_that_does_not_convert_still_translates(run, tmp_path):
+    folder = run_with("vib", run, tmp_path / "run")
+    assert Translator(folder, beam=1).translate(["Der Hund."])[0]
+    with pytest.raises(UserError, match="does not fold into stock weights; use --engine fairseq"):
+        Translator(folder, engine="ctranslate2")

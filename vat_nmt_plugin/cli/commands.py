@@ -4,7 +4,6 @@ import sys
 import tempfile
 from argparse import Namespace
 from contextlib import ExitStack
-from dataclasses import fields
 from itertools import islice
 from pathlib import Path
 
@@ -13,29 +12,31 @@ from ..errors import UserError
 from ..files import atomic
 from ..pipeline.folders import RunFolder
 from ..pipeline.recipes import PLUGIN_DIR
+from .arguments import options_for
+from .evaluation_commands import print_answers
 
 _WINDOW_LINES = 10_000  # sorted by length and translated together; bounds memory
 
 
 def demo(args: Namespace) -> None:
-    """Train and score a baseline and a VAT model on a synthetic corpus, offline."""
+    """Train and compare a baseline and a VAT model on a synthetic corpus, offline."""
     from ..pipeline.demo import run_demo
 
+    report = args.out / "report" if args.out else Path(tempfile.mkdtemp(prefix="vat-nmt-demo-"))
     with tempfile.TemporaryDirectory() as scratch:
-        results = run_demo(args.out or Path(scratch))
+        results = run_demo(args.out or Path(scratch), report)
     print("Synthetic de-en test set. It shows that the tools work; it cannot rank the methods.")
-    for recipe, (score, _) in results.items():
-        print(f"{recipe:<9} BLEU {score:.1f}")
-    print(results["vat"].signature)
+    for recipe, system in results["systems"].items():
+        print(f"{recipe:<9} BLEU {system['conditions']['clean']['bleu']['score']:.1f}")
+    print(results["signatures"]["BLEU"])
+    print_answers(results, report)
 
 
 def prepare(args: Namespace) -> None:
     """Turn parallel text into training data."""
     from ..pipeline import prepare as pipeline
 
-    given = {field.name: getattr(args, field.name) for field in fields(pipeline.Settings)}
-    options = {name: value for name, value in given.items() if value is not None}
-    options |= {"out": args.out, "tests": args.test}
+    options = options_for(pipeline.Settings, args) | {"out": args.out, "tests": args.test}
     sources = {"local": args.local, "downloads": args.downloads, "mirror": args.mirror}
     if args.corpus and not (args.train or args.valid):
         from ..pipeline.prepare_known import prepare_known
@@ -53,8 +54,7 @@ def backtranslate(args: Namespace) -> None:
     """Add synthetic pairs to prepared data. Any further flags train the reverse model."""
     from ..pipeline import backtranslate as pipeline
 
-    names = ("model", "method", "beam", "topk", "ratio", "upsample", "tag", "seed", "shard_lines")
-    options = {name: getattr(args, name) for name in names}
+    options = options_for(pipeline.Plan, args) | {"model": args.model}
     options |= {"reverse_size": args.size, "reverse_recipe": args.recipe}
     synthetic = pipeline.backtranslate(
         args.data, args.mono, args.out, reverse_flags=args.fairseq_flags, **options
@@ -103,15 +103,6 @@ def translate(args: Namespace) -> None:
         while window := list(islice(lines, 1 if source.isatty() else _WINDOW_LINES)):
             sink.writelines(f"{line}\n".encode() for line in translator.translate(window))
             sink.flush()
-
-
-def saliency(args: Namespace) -> None:
-    """Draw how much each source token moves each part of a model's latent."""
-    from ..pipeline.saliency import write_saliency
-
-    for drawn in write_saliency(args.runs, args.sentence, args.out, parts=args.parts):
-        print(f"{drawn.model}: {drawn.translation}")
-    print(f"wrote {args.out} and {args.out.with_suffix('.json')}")
 
 
 def doctor(_args: Namespace) -> None:

@@ -15,14 +15,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     args, unknown = parser.parse_known_args(argv)
     args.fairseq_flags = unknown
-    if args.fairseq_flags and args.command not in ("train", "backtranslate"):
+    if args.fairseq_flags and args.command not in ("train", "backtranslate", "study"):
         parser.error(f"unrecognized arguments: {' '.join(args.fairseq_flags)}")
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("vat_nmt_plugin").setLevel(logging.INFO)
     # Unwind as for Ctrl-C, so that drafts are removed and fairseq is stopped too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        if args.command != "path" and not importlib.util.find_spec("fairseq"):
+        if args.command not in ("path", "noise") and not importlib.util.find_spec("fairseq"):
             raise UserError(f"fairseq is not installed; {FAIRSEQ_MEND}")
         args.run(args)
     except KeyboardInterrupt:

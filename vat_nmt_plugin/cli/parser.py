@@ -1,34 +1,17 @@
 """The arguments of each command."""
 
 import argparse
-import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from .. import __version__
 from ..corpora.catalogue import NAMES as CORPORA
 from ..pipeline.recipes import names
-from ..pipeline.translate import ENGINES
 from ..text.preprocessing import CASES
 from ..text.subwords import KINDS
 from . import commands
-
-_LIST: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
-_ON: dict[str, Any] = {"action": "store_const", "const": True}
-_OFF: dict[str, Any] = {"action": "store_const", "const": False}
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
-    return int(text)
-
-
-def _above_zero(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
-    return float(text)
+from .arguments import LIST, OFF, ON, Add, above_zero, add_decoding, positive
+from .evaluation_arguments import add_evaluation_commands
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -38,7 +21,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"vat-nmt {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(run: Callable[[argparse.Namespace], None]) -> Callable[..., object]:
+    def command(run: Callable[[argparse.Namespace], None]) -> Add:
         # No abbreviations: they would swallow flags that are meant for fairseq.
         sub = subparsers.add_parser(
             run.__name__, help=run.__doc__, description=run.__doc__, allow_abbrev=False
@@ -47,27 +30,32 @@ def build_parser() -> argparse.ArgumentParser:
         return sub.add_argument
 
     add = command(commands.demo)
-    add("--out", type=Path, metavar="DIR", help="keep the data and runs here (default: discard)")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="keep the data and runs here (default: only the report)",
+    )
 
     add = command(commands.prepare)
     add("--src", required=True, metavar="LANG", help="source language, as in the file names")
     add("--tgt", required=True, metavar="LANG", help="target language, as in the file names")
     add("--out", required=True, type=Path, metavar="DATA", help="the folder to create")
-    add("--train", **_LIST, metavar="P", help="a prefix of P.SRC and P.TGT, or a known format")
+    add("--train", **LIST, metavar="P", help="a prefix of P.SRC and P.TGT, or a known format")
     add("--valid", metavar="P", help="the development set")
-    add("--test", **_LIST, metavar="P", help="test sets")
+    add("--test", **LIST, metavar="P", help="test sets")
     add("--corpus", choices=CORPORA, help="a known corpus, in place of --train and --valid")
-    add("--from", **_LIST, dest="local", type=Path, metavar="PATH", help="its archives or folders")
+    add("--from", **LIST, dest="local", type=Path, metavar="PATH", help="its archives or folders")
     add("--downloads", type=Path, metavar="DIR", help="where its downloads are kept")
     add("--mirror", metavar="URL", help="download its archives from here")
     # Without defaults: a known corpus has its own.
     add("--subwords", choices=KINDS, help=f"default: {KINDS[0]}")
-    add("--vocab-size", type=_positive, metavar="N", help="pieces or merges (default: 8000)")
-    add("--max-length", type=_positive, metavar="N", help="in subwords (default: 250)")
+    add("--vocab-size", type=positive, metavar="N", help="pieces or merges (default: 8000)")
+    add("--max-length", type=positive, metavar="N", help="in subwords (default: 250)")
     add("--max-ratio", type=float, metavar="R", help="of the sides' lengths (default: 3)")
-    add("--no-clean", **_OFF, dest="clean", help="drop only empty and too long pairs")
-    add("--normalize", **_ON, help="normalise punctuation as Moses does")
-    add("--moses", **_ON, help="tokenise, escape and detokenise as Moses does")
+    add("--no-clean", **OFF, dest="clean", help="drop only empty and too long pairs")
+    add("--normalize", **ON, help="normalise punctuation as Moses does")
+    add("--moses", **ON, help="tokenise, escape and detokenise as Moses does")
     add("--case", choices=CASES, help="keep (default), lower, or true for Moses's truecasing")
 
     add = command(commands.train)
@@ -81,35 +69,26 @@ def build_parser() -> argparse.ArgumentParser:
     add("run_path", type=Path, metavar="RUN", help="a folder made by `train`")
     add("--input", type=Path, metavar="FILE", help="default: standard input")
     add("--output", type=Path, metavar="FILE", help="default: standard output")
-    add("--beam", type=_positive, default=5, metavar="N", help="default: %(default)s")
-    add("--device", choices=("cpu", "cuda"), default="cpu", help="default: %(default)s")
-    add("--engine", choices=ENGINES, default="auto", help="auto: CTranslate2 if the model converts")
+    add_decoding(add)
 
     add = command(commands.backtranslate)
     add("data", type=Path, metavar="DATA", help="a folder made by `prepare` or `backtranslate`")
-    add("--mono", **_LIST, required=True, type=Path, metavar="FILE", help="target-language text")
+    add("--mono", **LIST, required=True, type=Path, metavar="FILE", help="target-language text")
     add("--out", required=True, type=Path, metavar="DATA", help="the folder to create")
     add("--model", type=Path, metavar="RUN", help="a reverse model (default: train one)")
     add("--size", default="tiny", help="of the reverse model to train (default: %(default)s)")
     add("--recipe", default="baseline", help="and its recipe (default: %(default)s)")
     methods = ("beam", "sampling", "topk", "noised-beam")
     add("--method", choices=methods, default="beam", help="default: %(default)s")
-    add("--beam", type=_positive, default=5, metavar="N", help="default: %(default)s")
-    add("--topk", type=_positive, default=10, metavar="K", help="default: %(default)s")
-    add(
-        "--ratio", type=_above_zero, metavar="R", help="synthetic per real pair (default: all text)"
-    )
-    add("--upsample", type=_positive, default=1, metavar="N", help="copies of each real pair")
+    add("--beam", type=positive, default=5, metavar="N", help="default: %(default)s")
+    add("--topk", type=positive, default=10, metavar="K", help="default: %(default)s")
+    add("--ratio", type=above_zero, metavar="R", help="synthetic per real pair (default: all text)")
+    add("--upsample", type=positive, default=1, metavar="N", help="copies of each real pair")
     add("--no-tag", action="store_false", dest="tag", help="leave <bt> off synthetic sources")
     add("--seed", type=int, default=1, metavar="N", help="default: %(default)s")
-    add("--shard-lines", type=_positive, default=10_000, metavar="N", help="default: %(default)s")
+    add("--shard-lines", type=positive, default=10_000, metavar="N", help="default: %(default)s")
 
-    add = command(commands.saliency)
-    add("runs", nargs="+", type=Path, metavar="RUN", help="one run, or two to draw side by side")
-    add("sentence", help="the source text, in quotes")
-    add("--out", required=True, type=Path, metavar="FILE", help="a .png, .pdf or .svg file")
-    add("--parts", type=_positive, default=4, metavar="K", help="slices of a model without heads")
-
+    add_evaluation_commands(command)
     command(commands.doctor)
     command(commands.path)
     return parser

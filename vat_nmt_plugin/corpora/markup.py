@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ..errors import UserError
-from .plain import Row, read_lines, read_parallel
+from .plain import Row, read_parallel, read_text
 
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _METADATA = re.compile(
@@ -62,7 +62,7 @@ def read_segments(source: Path, *references: Path, verbatim: bool = False) -> It
 
 
 def _segment_sets(path: Path) -> list[Segments]:
-    text = "\n".join(read_lines(path))
+    text = read_text(path)
     sets: dict[tuple[int, str], Segments] = {}
     repeats: Counter[object] = Counter()
     refset, system, document, opened, segment = 0, "", "", None, ""
@@ -100,7 +100,7 @@ def _segment_sets(path: Path) -> list[Segments]:
 def read_wmt_xml(path: Path, src: str, tgt: str) -> Iterator[Row]:
     """Every source segment, with the references of the translators who did all of them."""
     try:
-        documents = list(ElementTree.fromstring("\n".join(read_lines(path)).lstrip()).iter("doc"))
+        documents = list(ElementTree.fromstring(read_text(path).lstrip()).iter("doc"))
     except ElementTree.ParseError as error:
         raise UserError(f"{path}:{error.position[0]}: not well-formed XML: {error.msg}") from None
     texts: dict[tuple[str, str, str], dict[tuple[int, str], str]] = {}

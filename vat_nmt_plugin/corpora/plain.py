@@ -10,6 +10,7 @@ from typing import IO
 from ..errors import UserError
 
 MAX_LINE_BYTES = 1 << 20
+_MAX_DOCUMENT_LINE_BYTES = 256 << 20
 MAX_EXPANSION = 200  # text compresses about 3 times
 _FREE_BYTES = 64 << 20
 
@@ -27,12 +28,12 @@ def too_large(packed: object) -> UserError:
     )
 
 
-def decode_lines(stream: IO[bytes], name: object) -> Iterator[str]:
+def decode_lines(stream: IO[bytes], name: object, longest: int = MAX_LINE_BYTES) -> Iterator[str]:
     """Yield the lines of a UTF-8 stream, without line ends and byte-order marks."""
-    for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
-        if len(raw) > MAX_LINE_BYTES:
+    for number, raw in enumerate(iter(lambda: stream.readline(longest + 1), b""), 1):
+        if len(raw) > longest:
             raise UserError(
-                f"{name}:{number}: the line is longer than {MAX_LINE_BYTES:,} bytes; "
+                f"{name}:{number}: the line is longer than {longest:,} bytes; "
                 "put one sentence on each line, ended by LF or CRLF"
             )
         try:
@@ -45,20 +46,25 @@ def decode_lines(stream: IO[bytes], name: object) -> Iterator[str]:
             ) from None
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path, longest: int = MAX_LINE_BYTES) -> Iterator[str]:
     if path.suffix.lower() != ".gz":
         with path.open("rb") as stream:
-            yield from decode_lines(stream, path)
+            yield from decode_lines(stream, path, longest)
         return
     try:
         with gzip.open(path) as unpacked:
             size, most = 0, expansion_limit(path)
-            for line in decode_lines(unpacked, path):  # type: ignore[arg-type]
+            for line in decode_lines(unpacked, path, longest):  # type: ignore[arg-type]
                 if (size := size + len(line) + 1) > most:
                     raise too_large(path)
                 yield line
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UserError(f"{path}: not a whole gzip file ({error})") from None
+
+
+def read_text(path: Path) -> str:
+    """A whole JSON or XML file, which may well be one long line."""
+    return "\n".join(read_lines(path, _MAX_DOCUMENT_LINE_BYTES))
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> int:

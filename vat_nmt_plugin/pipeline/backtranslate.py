@@ -3,7 +3,7 @@
 import random
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,9 @@ from ..text.subwords import RESERVED, copy_subwords
 from ..text.word_order import roughen
 from .folders import DataFolder, WorkFolder
 from .prepare import Settings
+from .search import Search
 from .split_writer import Section, SplitWriter
-from .stored_model import Search, StoredModel
+from .stored_model import StoredModel
 from .train import train
 from .translate import Translator
 
@@ -179,7 +180,8 @@ def _mix(data: DataFolder, out: DataFolder, targets: list[Path], plan: Plan) -> 
     """Real pairs first. Synthetic pairs of an earlier round are replaced."""
     manifest = data.read_manifest()
     writer = SplitWriter(out, copy_subwords(data.subwords, out.subwords))
-    cleaner = Cleaner(Settings(**manifest["settings"]).limits(), data.held_out_rows())
+    limits = replace(Settings(**manifest["settings"]).limits(), clean=True)
+    cleaner = Cleaner(limits, data.held_out_rows())
 
     def synthetic() -> Iterator[Row]:
         for shard in targets:

@@ -5,21 +5,23 @@ import json
 import os
 import shutil
 import tempfile
+from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 
 from ..files import atomic, write_json
-from .stored_model import Search, StoredModel, longest_output
+from .search import Found, Limit, Pieces, Search
+from .stored_model import StoredModel
 
 _FACTS = "facts.json"
 
 
 class CTranslate2Decoder:
-    name = "ctranslate2"
-    batch_pieces = 5_000  # source pieces x beam
+    batch_pieces = 2_500  # source pieces x beam
 
     def __init__(self, files: dict[str, bytes], positions: int, search: Search) -> None:
         self.files, self.positions, self.settings = files, positions, search
@@ -40,7 +42,8 @@ class CTranslate2Decoder:
             files = {path.name: path.read_bytes() for path in folder.iterdir()}
         return facts["obstacle"] or cls(files, facts["positions"], search)
 
-    def decode(self, batches: Sequence[Sequence[Sequence[str]]]) -> Iterator[list[list[str]]]:
+    def decode(self, batches: Sequence[Sequence[Pieces]], limit: Limit) -> Iterator[list[Found]]:
+        """Each batch has its longest source first."""
         search, samples = self.settings, self.settings.sample_from is not None
         if samples or not self._engine:
             # A worker seeds its generator once, so a repeatable sample needs one new worker.
@@ -49,22 +52,27 @@ class CTranslate2Decoder:
             self._engine = ctranslate2.Translator(
                 "", files=dict(self.files), inter_threads=workers, intra_threads=threads
             )
-        pending: list[Any] = []
+        pending: deque[tuple[list[Any], int]] = deque()
         for batch in batches:
-            pending.append(
-                self._engine.translate_batch(
-                    [list(pieces) for pieces in batch],
-                    asynchronous=True,
-                    beam_size=search.beam,
-                    sampling_topk=search.sample_from if samples else 1,
-                    max_input_length=0,
-                    max_decoding_length=min(longest_output(len(batch[0])), self.positions - 1),
-                )
+            most = min(limit(len(batch[0])), self.positions - 1)
+            futures = self._engine.translate_batch(
+                [list(pieces) for pieces in batch],
+                asynchronous=True,
+                beam_size=search.beam,
+                num_hypotheses=search.beam,
+                sampling_topk=search.sample_from if samples else 1,
+                max_input_length=0,
+                max_decoding_length=most,
             )
-            if len(pending) > 2 * _cores():
-                yield [future.result().hypotheses[0] for future in pending.pop(0)]
-        for futures in pending:
-            yield [future.result().hypotheses[0] for future in futures]
+            pending.append((futures, most))
+            if len(pending) > 2 * _cores():  # enough to keep every worker busy
+                yield _collect(*pending.popleft())
+        yield from starmap(_collect, pending)
+
+
+def _collect(futures: list[Any], most: int) -> list[Found]:
+    beams = (future.result().hypotheses for future in futures)
+    return [(beam[0], max(map(len, beam)) >= most) for beam in beams]
 
 
 def _cores() -> int:

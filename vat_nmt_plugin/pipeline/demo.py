@@ -1,14 +1,15 @@
 """The whole job on the synthetic corpus."""
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..corpora.synthetic import write_synthetic_corpus
-from ..evaluation.metrics import Score, bleu
+from .evaluate import evaluate
 from .folders import DataFolder
 from .prepare import prepare
+from .stored_model import StoredModel
+from .systems import System
 from .train import train
-from .translate import Translator
 
 
 def prepare_synthetic(out: Path, *, pairs: int, held_out: int) -> DataFolder:
@@ -29,12 +30,10 @@ def short_schedule(updates: int) -> list[str]:
     ).split()
 
 
-def train_and_score(data: DataFolder, run: Path, recipe: str, flags: Sequence[str]) -> Score:
-    train(data.path, run, recipe=recipe, size="tiny", extra=flags)
-    return bleu(Translator(run).translate(data.lines("test", "de")), data.lines("test", "en"))
-
-
-def run_demo(out: Path) -> dict[str, Score]:
+def run_demo(out: Path, report: Path) -> dict[str, Any]:
     data = prepare_synthetic(out, pairs=4000, held_out=200)
-    flags = short_schedule(800)
-    return {name: train_and_score(data, out / name, name, flags) for name in ("baseline", "vat")}
+    systems = []
+    for recipe in ("baseline", "vat"):
+        train(data.path, out / recipe, recipe=recipe, size="tiny", extra=short_schedule(800))
+        systems.append(System(recipe, [StoredModel.of_run(out / recipe)]))
+    return evaluate(systems, "de", "en", report, data=data.path, cache=out / "translations")

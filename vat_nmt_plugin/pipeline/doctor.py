@@ -19,7 +19,9 @@ def check_installation() -> Iterator[str]:
         raise UserError(f"cannot import fairseq and torch ({error}); {FAIRSEQ_MEND}") from None
 
     from ..objectives.precision import cpu_has_native_bfloat16
-    from .demo import prepare_synthetic, short_schedule, train_and_score
+    from .demo import prepare_synthetic, short_schedule
+    from .train import train
+    from .translate import Translator
 
     yield f"fairseq {fairseq.__version__}, torch {torch.__version__}"
     yield f"GPUs: {torch.cuda.device_count()}; CPU threads: {torch.get_num_threads()}"
@@ -27,5 +29,7 @@ def check_installation() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as scratch:
         data = prepare_synthetic(Path(scratch), pairs=400, held_out=8)
         yield "prepare: ok"
-        train_and_score(data, Path(scratch) / "run", "vat-advt", short_schedule(8))
+        run = Path(scratch) / "run"
+        train(data.path, run, recipe="vat-advt", size="tiny", extra=short_schedule(8))
+        Translator(run).translate(data.lines("test", "de"))
     yield "train and translate: ok"

@@ -11,13 +11,11 @@ from torch import Tensor
 from ..allocator import reuse_freed_memory
 from ..errors import UserError
 from .checkpoints import Checkpoint, load_model
-from .stored_model import Search, StoredModel, longest_output
-
-Batch = Sequence[Sequence[str]]
+from .search import Found, Limit, Pieces, Search
+from .stored_model import StoredModel
 
 
 class FairseqDecoder:
-    name = "fairseq"
     batch_pieces = 10_000  # source pieces x beam
 
     def __init__(
@@ -35,13 +33,16 @@ class FairseqDecoder:
         self.sources, self.targets = self.model.encoder.dictionary, self.model.decoder.dictionary
         self.positions = self.model.max_positions()[0]
 
-    def decode(self, batches: Sequence[Batch]) -> Iterator[list[list[str]]]:
+    def decode(self, batches: Sequence[Sequence[Pieces]], limit: Limit) -> Iterator[list[Found]]:
+        """Each batch has its longest source first."""
         if self.settings.sample_from is not None:
             torch.manual_seed(self.settings.seed)
         for batch in batches:
-            yield [self.pieces(output) for output in self.search(self.net_input(batch))]
+            most = limit(len(batch[0]))
+            beams = self.search(self.net_input(batch), most)
+            yield [(self.pieces(beam[0]), max(map(len, beam)) > most) for beam in beams]
 
-    def net_input(self, batch: Batch) -> dict[str, Tensor]:
+    def net_input(self, batch: Sequence[Pieces]) -> dict[str, Tensor]:
         sources = self.sources
         rows = [torch.tensor([*map(sources.index, pieces), sources.eos()]) for pieces in batch]
         return {
@@ -50,19 +51,20 @@ class FairseqDecoder:
         }
 
     @torch.inference_mode()
-    def search(self, net_input: dict[str, Tensor]) -> list[Tensor]:
+    def search(self, net_input: dict[str, Tensor], most: int) -> list[list[Tensor]]:
+        """Each source's beam, the best first: at most `most` pieces and the end symbol."""
         sample_from = self.settings.sample_from
         generator = SequenceGenerator(
             [self.model],
             self.targets,
             beam_size=self.settings.beam,
-            max_len_b=longest_output(net_input["src_tokens"].shape[1] - 1),
+            max_len_b=most,
             search_strategy=None
             if sample_from is None
             else Sampling(self.targets, sample_from or -1),
         )
         results = generator.generate(None, {"net_input": net_input})
-        return [best["tokens"] for best, *_ in results]
+        return [[found["tokens"] for found in beam] for beam in results]
 
     def pieces(self, output: Tensor) -> list[str]:
         return [self.targets[index] for index in output.tolist()[:-1]]

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from ..errors import REFUSAL_PREFIX, UserError
 
-_RECORD = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
+RECORD = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b|.*: error: ")
 
 
@@ -33,7 +33,7 @@ def run_fairseq_train(arguments: Sequence[str], log: Path, total_updates: int | 
         try:
             for line in process.stdout:
                 log_file.write(line)
-                if record := _RECORD.search(line):
+                if record := RECORD.search(line):
                     _show(bar, json.loads(record[2]))
                 elif _EXCEPTION.match(line):
                     cause = line.strip().removeprefix(REFUSAL_PREFIX).split(": error: ")[-1]

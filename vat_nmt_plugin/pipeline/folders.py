@@ -138,6 +138,11 @@ class RunFolder(_Folder):
         return self.path / "model.pt"
 
     @property
+    def held_out(self) -> DataFolder:
+        """The data's manifest, with its development and test text only."""
+        return DataFolder(self.path / "held-out")
+
+    @property
     def converted(self) -> Path:
         """A cache of the model in CTranslate2's format."""
         return self.path / ".converted"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -11,6 +12,8 @@ from ..errors import UserError
 PLUGIN_DIR = Path(__file__).resolve().parents[1]
 # Inside the package when installed, beside it in a checkout.
 CONFIG_DIR = next(d for d in (PLUGIN_DIR / "configs", PLUGIN_DIR.parent / "configs") if d.is_dir())
+
+_SINGULAR = {"recipes": "recipe", "sizes": "size", "studies": "study"}
 
 Flags = dict[str, list[str] | None]  # name without dashes -> its values; None: switched off
 
@@ -22,7 +25,11 @@ def names(group: str) -> list[str]:
 def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, list[str]]:
     """The common flags, overridden by the size, then by the recipe, then by `extra`."""
     flags = _read(CONFIG_DIR / "common.yaml")
-    for layer in (_read(_find("sizes", size)), _read(_find("recipes", recipe)), _parse(extra)):
+    for layer in (
+        _read(find_config("sizes", size)),
+        _read(find_config("recipes", recipe)),
+        _parse(extra),
+    ):
         # Later flags stay later, so that they also win against an alias.
         flags = {name: values for name, values in flags.items() if name not in layer} | layer
     # The sizes are written for Transformers.
@@ -35,23 +42,32 @@ def as_arguments(flags: dict[str, list[str]]) -> list[str]:
     return [word for name, values in flags.items() for word in (f"--{name}", *values)]
 
 
-def _find(group: str, name: str) -> Path:
+def find_config(group: str, name: str) -> Path:
     if name in names(group):
         return CONFIG_DIR / group / f"{name}.yaml"
     if Path(name).is_file():
         return Path(name)
     raise UserError(
-        f"unknown {group[:-1]} {name!r}; choose from {', '.join(names(group))} or give a YAML file"
+        f"unknown {_SINGULAR[group]} {name!r}; "
+        f"choose from {', '.join(names(group))} or give a YAML file"
     )
 
 
-def _read(path: Path) -> Flags:
+def read_yaml(path: Path) -> dict[str, Any]:
     try:
         content = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise UserError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
-        raise UserError(f"{path}: expected lines of the form `flag: value`")
+        raise UserError(f"{path}: expected lines of the form `key: value`")
+    return content
+
+
+def _read(path: Path) -> Flags:
+    return flags_of(read_yaml(path))
+
+
+def flags_of(content: dict[str, Any]) -> Flags:
     flags: Flags = {}
     for key, value in content.items():
         name = str(key).lstrip("-").replace("_", "-")

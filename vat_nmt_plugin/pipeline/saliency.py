@@ -16,7 +16,8 @@ from ..models.bottleneck_decoder import DEFAULT_HEADS, bottleneck_of
 from ..models.passes import Passes
 from ..objectives.precision import Precision
 from .fairseq_decoder import FairseqDecoder
-from .stored_model import Search, StoredModel
+from .search import Search, longest_output
+from .stored_model import StoredModel
 
 MAX_PIECES = 64  # time grows with the square of the length, and a wider figure is unreadable
 
@@ -39,7 +40,7 @@ def saliency_map(run: Path, sentence: str, *, parts: int = DEFAULT_HEADS) -> Sal
         raise UserError(f"{run}: --parts {parts} must divide the latent size, {size}")
 
     net_input = decoder.net_input([pieces])
-    (output,) = decoder.search(net_input)
+    output = decoder.search(net_input, longest_output(len(pieces)))[0][0]
     net_input["prev_output_tokens"] = output.roll(1)[None]  # the end symbol also starts a sentence
 
     def parts_of(deltas: Tensor) -> list[Tensor]:

@@ -34,14 +34,3 @@ class StoredModel:
     def fingerprint(self) -> str:
         """Changes with anything that could change a translation."""
         return sha256(self.checkpoint, *self.dictionaries, *self.subword_files)
-
-
-@dataclass(frozen=True)
-class Search:
-    beam: int = 5
-    sample_from: int | None = None  # sample among this many likeliest pieces; 0: among all
-    seed: int = 1
-
-
-def longest_output(source_pieces: int) -> int:
-    return 3 * (source_pieces + 1) + 10

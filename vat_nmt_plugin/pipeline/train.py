@@ -46,7 +46,6 @@ def train(
         **{"src": src, "tgt": tgt, "recipe": recipe, "size": size, "flags": flags},
         "pinned_flags": pinned_start(flags),
         "data": data.identity(),
-        "data_path": str(data_path.resolve()),
     }
     if not run.exists():
         run.require_free()
@@ -110,9 +109,12 @@ def _check_same_run(run: RunFolder, earlier: dict[str, Any], now: dict[str, Any]
 
 
 def _copy_vocabulary(data: DataFolder, run: RunFolder, manifest: dict[str, Any]) -> None:
-    """Give the run all that translation needs, so that it outlives the data."""
+    """Give the run all that translation and evaluation need, so that it outlives the data."""
     copies = {file: run.subwords / file.name for file in data.subwords.iterdir()}
     copies |= {data.dictionary(x): run.dictionary(x) for x in (manifest["src"], manifest["tgt"])}
+    texts = (file for split in data.held_out() for file in (data.path / "text").glob(f"{split}.*"))
+    for file in (*texts, data.path / data.MANIFEST):
+        copies[file] = run.held_out.path / file.relative_to(data.path)
     for source, destination in copies.items():
         with atomic(destination) as draft:
             shutil.copyfile(source, draft)

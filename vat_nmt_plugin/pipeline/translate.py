@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,12 @@ from tqdm import tqdm
 
 from ..corpora.cleaning import MAX_PIECES
 from ..errors import UserError
-from .stored_model import Search, StoredModel, longest_output
+from ..text.words import loops
+from .search import Limit, Pieces, Search, longest_output, usual_output
+from .stored_model import StoredModel
 
 ENGINES = ("auto", "ctranslate2", "fairseq")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
-
-Pieces = tuple[str, ...]
 
 
 class Translator:
@@ -38,16 +39,30 @@ class Translator:
         """One translation for each line. A blank line gives an empty one."""
         segmented = {line: self._segments(line) for line in dict.fromkeys(lines)}
         unique = dict.fromkeys(pieces for line in segmented.values() for pieces in line)
-        batches = list(self._batches(sorted(unique, key=len, reverse=True)))
+        waiting = sorted(unique, key=len, reverse=True)
         translated: dict[Pieces, str] = {}
-        with tqdm(desc="translating", total=len(unique), disable=None, leave=False, delay=1) as bar:
-            for batch, outputs in zip(batches, self.decoder.decode(batches), strict=True):
-                for source, output in zip(batch, outputs, strict=True):
-                    # A batch's limit is that of its longest source; a loop must not depend on it.
-                    kept = output[: longest_output(len(source))]
-                    translated[source] = self.subwords.decode(kept, self.subwords.tgt)
-                bar.update(len(batch))
+        # A model that loops would spend most of its time on the last two thirds of the limit.
+        samples = self.decoder.settings.sample_from is not None
+        for limit in (longest_output,) if samples else (usual_output, longest_output):
+            if waiting:
+                translated.update(self._finished(waiting, limit))
+            waiting = [source for source in waiting if source not in translated]
         return [" ".join(filter(None, map(translated.get, segmented[line]))) for line in lines]
+
+    def _finished(self, longest_first: list[Pieces], limit: Limit) -> Iterator[tuple[Pieces, str]]:
+        """The translations that a higher limit would not change, or only by a longer loop."""
+        batches, text = list(self._batches(longest_first)), self.subwords.decode
+        decoded = zip(
+            longest_first, chain.from_iterable(self.decoder.decode(batches, limit)), strict=True
+        )
+        for source, (output, was_cut) in tqdm(
+            decoded, "translating", len(longest_first), disable=None, leave=False, delay=1
+        ):
+            # A batch's limit is that of its longest source, on which a result must not depend.
+            kept = text(output[: limit(len(source))], self.subwords.tgt)
+            whole = limit is longest_output or not (was_cut or len(output) > limit(len(source)))
+            if whole or (loops(kept) and not loops(text(source, self.subwords.src))):
+                yield source, kept
 
     def _segments(self, line: str) -> list[Pieces]:
         """Cut a line longer than any seen in training: into sentences, then wherever needed."""

@@ -18,6 +18,7 @@ class Preprocessing:
     moses: bool = False
     escape: bool = True  # of the Moses tokens: ' becomes &apos;
     split_last_stop: bool = True
+    split_hyphens: bool = False
     case: str = "keep"
 
     def forward(self, line: str, lang: str) -> str:
@@ -43,7 +44,11 @@ class Preprocessing:
             line = moses_tool("PunctNormalizer", lang).normalize(line)
         if not self.moses:
             return line
-        return " ".join(moses_tokens(line, lang, self.escape, self.split_last_stop))
+        text = " ".join(moses_tokens(line, lang, self.escape, self.split_last_stop))
+        if self.split_hyphens:
+            hyphen, spaced = moses_tool("Tokenizer", lang).AGGRESSIVE_HYPHEN_SPLIT
+            text = hyphen.sub(spaced, text)
+        return text
 
     def _truecase_model(self, lang: str) -> str:
         return str(self.folder / f"truecase.{lang}")

@@ -1,0 +1,142 @@
+"""Times `evaluate`, `translate`, PWWS and `noise`, each beside what users would do otherwise."""
+
+import shlex
+import shutil
+import tempfile
+import time
+from argparse import Namespace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from vat_nmt_plugin.corpora.plain import read_lines, write_lines
+from vat_nmt_plugin.pipeline.recipes import PLUGIN_DIR
+from vat_nmt_plugin.text.noise import KINDS
+
+from .quality import Experiment
+from .report import base_parser, command_line, record, timed
+
+# The limit that fairseq's examples use. Its default of 200 would slow it down on loops.
+FAIRSEQ_SEARCH = ("--beam", 5, "--max-len-a", 1.2, "--max-len-b", 10)
+BATCHED = ("--buffer-size", 2000, "--max-tokens", 2000)
+
+
+def evaluation(args: Namespace, experiment: Experiment, scratch: Path) -> dict[str, object]:
+    run, report = experiment.baseline(1), scratch / "report"
+    for lang in ("de", "en"):
+        write_lines(scratch / f"test.{lang}", experiment.data.lines("test", lang)[: args.sentences])
+    shutil.rmtree(run.converted, ignore_errors=True)
+    ours = command_line(
+        "vat-nmt",
+        "evaluate",
+        run.path,
+        "--test",
+        scratch / "test",
+        "--out",
+        report,
+        "--cache",
+        scratch / "cache",
+    )
+    seconds = {"ours": timed(ours)["seconds"], "ours, again": timed(ours)["seconds"]}
+    decode = command_line(
+        *(
+            "fairseq-interactive",
+            experiment.data.bin,
+            "--user-dir",
+            PLUGIN_DIR,
+            "--path",
+            run.model,
+        ),
+        *("--bpe", "vat_nmt", "--subword-dir", run.subwords, *FAIRSEQ_SEARCH),
+        *(() if args.unbatched else BATCHED),
+    )
+    score = command_line("sacrebleu", scratch / "test.en", "-m", "bleu", "chrf")
+    loop = f'for f in {report}/inputs/*; do {shlex.join(decode)} <"$f" | grep -a ^D- | cut -f3 | {shlex.join(score)} || exit; done'
+    return seconds | {
+        "loop, one line at a time" if args.unbatched else "loop, batched": timed(loop)["seconds"]
+    }
+
+
+def translation(args: Namespace, experiment: Experiment, scratch: Path) -> dict[str, object]:
+    run, source = experiment.baseline(1), experiment.data.text("test", "de")
+    translate = shlex.join(command_line("vat-nmt", "translate", run.path))
+    shutil.rmtree(run.converted, ignore_errors=True)
+    generate = command_line(
+        *("fairseq-generate", experiment.data.bin, "--user-dir", PLUGIN_DIR, "--path", run.model),
+        *("--max-tokens", 2000, *FAIRSEQ_SEARCH),
+    )
+    commands = {
+        "first sentence, with conversion": f"head -n 1 {source} | {translate}",
+        "one sentence": f"head -n 1 {source} | {translate}",
+        "1,000 lines": f"{translate} <{source}",
+        "1,000 lines, fairseq-generate": generate,
+    }
+    return {name: timed(command)["seconds"] for name, command in commands.items()}
+
+
+def pwws(args: Namespace, experiment: Experiment, _scratch: Path) -> dict[str, object]:
+    import torch
+
+    from tests.reference import reference_query
+    from vat_nmt_plugin.corpora.word_lists import read_word_lists
+    from vat_nmt_plugin.evaluation.attacks import search
+    from vat_nmt_plugin.evaluation.attacks.candidates import word_candidates
+    from vat_nmt_plugin.pipeline.reference_loss import ReferenceLoss
+    from vat_nmt_plugin.pipeline.stored_model import StoredModel
+    from vat_nmt_plugin.text.words import Sentence
+
+    loss = ReferenceLoss(StoredModel.of_run(experiment.reverse().path))
+    synonyms = read_word_lists(args.corpora / "classify/synonyms")
+    rows = list(islice(experiment.data.rows("test"), 40))
+    ways = {
+        "batched": loss,
+        "one at a time": lambda reference, texts: [
+            reference_query(loss, reference, x) for x in texts
+        ],
+    }
+    results: dict[str, object] = {"sentences": len(rows)}
+    for name, damage in ways.items():
+        start, queries = time.perf_counter(), 0
+        for reference, source in rows:
+            victim = search.Victim(Sentence.of(source), partial(damage, reference))
+            candidates = word_candidates(victim.sentence, lambda word: synonyms.get(word, ()))
+            with torch.inference_mode():
+                search.pwws(victim, candidates, max(1, len(victim.sentence.words) // 5))
+            queries += victim.queries
+        results[name] = {"seconds": round(time.perf_counter() - start, 2), "queries": queries}
+    return results
+
+
+def noise(args: Namespace, _experiment: Experiment, scratch: Path) -> dict[str, object]:
+    """Lines per second of the whole process, on TED talks, at each kind's default rate."""
+    talks = read_lines(args.corpora / "iwslt/2016/train-sample/train.de-en.de")
+    count = write_lines(scratch / "talks", list(talks) * 2)
+    speeds = {}
+    for kind in KINDS:
+        lexicon = ("--lexicon", args.corpora / "noisy/typos/de.natural")
+        command = shlex.join(
+            command_line("vat-nmt", "noise", "--kind", kind, "--lang", "de", *lexicon)
+        )
+        speeds[kind] = round(count / timed(f"{command} <{scratch}/talks >/dev/null")["seconds"])
+    return {"lines": count, **speeds}
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (noise, pwws, translation, evaluation)}
+    parser = base_parser(__doc__, "evaluation_speed", work="quality")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--sentences", type=int, default=1000, help="for evaluation")
+    parser.add_argument("--unbatched", action="store_true", help="fairseq-interactive's default")
+    args = parser.parse_args()
+    for name in args.parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            result = parts[name](args, Experiment(args), Path(scratch))
+        record(
+            args.out,
+            f"{name}, {args.sentences} sentences" if name == "evaluation" else name,
+            result,
+        )
+
+
+if __name__ == "__main__":
+    main()

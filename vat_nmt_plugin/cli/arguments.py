@@ -1,0 +1,39 @@
+"""Kinds of arguments that several commands share."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import Any
+
+from ..pipeline.translate import ENGINES
+
+Add = Callable[..., object]
+Command = Callable[[Callable[[argparse.Namespace], None]], Add]
+
+LIST: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+ON: dict[str, Any] = {"action": "store_const", "const": True}
+OFF: dict[str, Any] = {"action": "store_const", "const": False}
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    return int(text)
+
+
+def above_zero(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
+    return float(text)
+
+
+def add_decoding(add: Add) -> None:
+    add("--beam", type=positive, default=5, metavar="N", help="default: %(default)s")
+    add("--device", choices=("cpu", "cuda"), default="cpu", help="default: %(default)s")
+    add("--engine", choices=ENGINES, default="auto", help="auto: CTranslate2 if the model converts")
+
+
+def options_for(settings: Any, args: argparse.Namespace) -> dict[str, Any]:
+    """The arguments that were given and are fields of the dataclass `settings`."""
+    given = {name: getattr(args, name, None) for name in settings.__dataclass_fields__}
+    return {name: value for name, value in given.items() if value is not None}

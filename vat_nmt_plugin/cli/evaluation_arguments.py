@@ -1,0 +1,73 @@
+"""The arguments of the commands that test models."""
+
+from pathlib import Path
+
+from ..pipeline.recipes import names
+from ..text.noise import KINDS
+from . import evaluation_commands as commands
+from .arguments import LIST, Add, Command, add_decoding, positive
+
+_ATTACKS = ("pwws", "genetic", "gradient-word", "gradient-char")
+_DEFAULT = "default: %(default)s"
+
+
+def _add_systems(add: Add) -> None:
+    add("systems", nargs="+", metavar="[NAME=]RUN", help="runs, checkpoints or other output")
+    add("--out", required=True, type=Path, metavar="DIR", help="the folder to write")
+    add("--test", **LIST, metavar="[NAME=]P", help="test sets (default: those of the runs' data)")
+    add("--data", type=Path, metavar="DATA", help="take the test sets of this prepared folder")
+    add("--development", action="store_true", help="use the development set, for tuning")
+    add("--src", metavar="LANG", help="the languages, if no system is a run")
+    add("--tgt", metavar="LANG")
+    add("--dict", **LIST, type=Path, metavar="FILE", help="of a bare checkpoint: source, target")
+    add("--subword-model", type=Path, metavar="FILE", help="its sentencepiece model or BPE codes")
+    add("--seed", type=int, default=1, metavar="N", help=_DEFAULT)
+
+
+def add_evaluation_commands(command: Command) -> None:
+    lexicon = {"type": Path, "metavar": "FILE", "help": "a word and its misspellings on each line"}
+
+    add = command(commands.noise)
+    add("--kind", required=True, choices=KINDS, metavar="KIND", help=", ".join(KINDS))
+    add("--rate", type=float, metavar="R", help="share of words (default: 0.1; for styles, 1)")
+    add("--lang", default="en", help="for keyboards and letters (default: %(default)s)")
+    add("--lexicon", **lexicon)
+    add("--seed", type=int, default=1, metavar="N", help=_DEFAULT)
+
+    add = command(commands.evaluate)
+    _add_systems(add)
+    add("--baseline", metavar="NAME", help="default: the one named baseline, or else the first")
+    add("--noise", **LIST | {"default": None}, metavar="KIND[:RATE,...]", help="or none")
+    add("--lexicon", **lexicon)
+    add("--domain", **LIST, metavar="[NAME=]P", help="further test sets")
+    add("--natural", **LIST, metavar="[NAME=]RAW,NORMALISED,REFERENCE", help="naturally noisy text")
+    add("--lowercase", action="store_true", help="score without regard to letter case")
+    add("--resamples", type=positive, default=1000, metavar="N", help=_DEFAULT)
+    add("--cache", type=Path, metavar="DIR", help="of translations (default: the user's cache)")
+    add_decoding(add)
+
+    add = command(commands.attack)
+    _add_systems(add)
+    add("--method", nargs="+", choices=_ATTACKS, default=["pwws"], help="default: pwws")
+    add("--sentences", type=positive, default=200, metavar="N", help=_DEFAULT)
+    add("--budget", type=float, default=0.2, metavar="R", help="share of words (default: 0.2)")
+    debian = Path("/usr/share/wordnet")
+    add("--wordnet", nargs="?", const=debian, type=Path, metavar="DIR", help=f"as in {debian}")
+    add("--synonyms", type=Path, metavar="FILE", help="JSON, or a word and its neighbours per line")
+    add("--language-model", metavar="NAME", help="a Hugging Face name or folder, to filter swaps")
+    add("--population", type=positive, default=60, metavar="N", help=_DEFAULT)
+    add("--generations", type=positive, default=20, metavar="N", help=_DEFAULT)
+    add("--beam", type=positive, default=5, metavar="N", help=_DEFAULT)
+
+    add = command(commands.saliency)
+    add("runs", nargs="+", type=Path, metavar="RUN", help="one run, or two to draw side by side")
+    add("sentence", help="the source text, in quotes")
+    add("--out", required=True, type=Path, metavar="FILE", help="a .png, .pdf or .svg file")
+    add("--parts", type=positive, default=4, metavar="K", help="slices of a model without heads")
+
+    add = command(commands.study)
+    add("file", metavar="FILE.yaml", help=f"or one of {', '.join(names('studies'))}")
+    add("--out", type=Path, metavar="DIR", help="default: work/ and the file's name")
+    add("--data", type=Path, metavar="DATA", help="prepared data, in place of the file's")
+    add("--from", **LIST, dest="local", type=Path, metavar="PATH", help="archives or folders")
+    add("--dry-run", action="store_true", help="check the file and list the runs")

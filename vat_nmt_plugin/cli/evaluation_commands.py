@@ -1,0 +1,102 @@
+"""What the commands that test models print."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from ..corpora.plain import decode_lines
+from ..corpora.word_lists import read_word_lists
+from ..errors import UserError
+from ..pipeline.systems import Foreign, System, open_systems
+from ..text.noise import Noise
+from .arguments import options_for
+
+_ATTACK_COLUMNS = {
+    "bleu": "BLEU",
+    "success": "Success %",
+    "source_chrf": "Source chrF",
+    "chrf_drop": "chrF drop %",
+    "words_changed": "Words changed",
+    "queries": "Queries",
+}
+
+
+def noise(args: Namespace) -> None:
+    """Add noise to standard input, line for line."""
+    lexicon = read_word_lists(args.lexicon) if args.lexicon else None
+    noised = Noise(args.kind, args.rate, seed=args.seed, lang=args.lang, lexicon=lexicon)
+    lines = noised.apply(decode_lines(sys.stdin.buffer, "standard input"))
+    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
+    sys.stdout.buffer.flush()
+    done = noised.changes
+    print(
+        f"{args.kind}: changed {done.changed_words:,} of {done.words:,} words, "
+        f"in {done.changed_lines:,} of {done.lines:,} lines",
+        file=sys.stderr,
+    )
+
+
+def _systems(args: Namespace) -> tuple[list[System], str, str]:
+    return open_systems(args.systems, Foreign(args.src, args.tgt, args.dict, args.subword_model))
+
+
+def print_answers(results: dict[str, Any], out: Path) -> None:
+    for answer in results["answers"]:
+        print(answer["headline"], *answer["details"], sep="\n  ")
+    print(f"Report: {out / 'report.html'}")
+
+
+def evaluate(args: Namespace) -> None:
+    """Compare systems on clean, noisy and out-of-domain text, and write a report."""
+    from ..pipeline import evaluate as pipeline
+
+    options = options_for(pipeline.Evaluation, args)
+    print_answers(pipeline.evaluate(*_systems(args), args.out, **options), args.out)
+
+
+def attack(args: Namespace) -> None:
+    """Search for small changes to test sentences that damage their translations most."""
+    if args.wordnet and args.synonyms:
+        raise UserError("give --wordnet or --synonyms, not both")
+    systems = _systems(args)
+
+    from tabulate import tabulate
+
+    from ..pipeline import attack as pipeline
+
+    test_set = {"data": args.data, "tests": args.test, "development": args.development}
+    options = options_for(pipeline.Attack, args)
+    rows = []
+    for system, found in pipeline.attack(*systems, args.out, test_set=test_set, **options)[
+        "systems"
+    ].items():
+        rows.append([system, "none", found.pop("clean_bleu")])
+        rows += [[system, name, *map(row.get, _ATTACK_COLUMNS)] for name, row in found.items()]
+    print(tabulate(rows, ["System", "Attack", *_ATTACK_COLUMNS.values()], floatfmt=".1f"))
+    print(f"Sentences and attack.json: {args.out}")
+
+
+def saliency(args: Namespace) -> None:
+    """Draw how much each source token moves each part of a model's latent."""
+    from ..pipeline.saliency import write_saliency
+
+    for drawn in write_saliency(args.runs, args.sentence, args.out, parts=args.parts):
+        print(f"{drawn.model}: {drawn.translation}")
+    print(f"wrote {args.out} and {args.out.with_suffix('.json')}")
+
+
+def study(args: Namespace) -> None:
+    """Train and compare a grid of recipes, flags and seeds. Any further flags go to each run."""
+    from ..pipeline.study import StudyRunner
+    from ..pipeline.study_plan import read_study
+
+    out = args.out or Path("work") / Path(args.file).stem
+    runner = StudyRunner(read_study(args.file, args.data), out, args.fairseq_flags, args.local)
+    if args.dry_run:
+        print(*runner.describe(), sep="\n")
+        return
+    for report, results in runner.run().items():
+        print_answers(results, report)
+    if failures := runner.failures:
+        raise UserError(f"{len(failures)} failed, and the rest is done; the first: {failures[0]}")

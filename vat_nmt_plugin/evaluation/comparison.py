@@ -1,0 +1,142 @@
+"""From systems' translations to every figure of the report."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from . import metrics
+from .conditions import Condition
+from .faults import NAMES as FAULTS
+from .faults import count_faults
+from .significance import Resampler, holm, interval, p_value, seed_p_value
+
+Outputs = Mapping[str, Sequence[Sequence[str]]]  # by condition: each training seed's translations
+Scores = Callable[[str, str], np.ndarray]  # (metric, condition) -> [seeds, 1 + resamples]
+Measure = Callable[[Scores], np.ndarray]
+
+_METRICS = {"bleu": metrics.bleu_scorer, "chrf": metrics.chrf_scorer}
+
+
+class Comparison:
+    def __init__(
+        self,
+        conditions: Sequence[Condition],
+        outputs: Mapping[str, Outputs],
+        *,
+        baseline: str,
+        lang: str,
+        lowercase: bool,
+        resamples: int,
+        seed: int,
+    ) -> None:
+        self.conditions = {condition.name: condition for condition in conditions}
+        self.outputs, self.baseline = outputs, baseline
+        self.lang, self.lowercase = lang, lowercase
+        self._resampler = cache(lambda segments: Resampler(segments, resamples, seed))
+        self._scorer, self.statistics = cache(self._new_scorer), cache(self._statistics)
+        self._bootstrapped, self._shuffled = cache(self._bootstrap), cache(self._shuffle)
+
+    def scorer(self, metric: str, condition: str) -> metrics.Scorer:
+        return self._scorer(metric, self.conditions[condition].root.name)
+
+    def results(self, system: str) -> dict[str, Any]:
+        rows = {
+            name: self._row(system, name)
+            for name in self.conditions
+            if name in self.outputs[system]
+        }
+        for metric in (*_METRICS, "robust"):
+            tests = [r[metric]["versus"] for r in rows.values() if "versus" in r.get(metric, ())]
+            for test, adjusted in zip(tests, holm([test["p"] for test in tests]), strict=True):
+                test["p_holm"] = adjusted
+        return {"conditions": rows, "overall": self._overall(system)}
+
+    def _row(self, system: str, name: str) -> dict[str, Any]:
+        condition, runs = self.conditions[name], self.outputs[system][name]
+        row: dict[str, Any] = {
+            metric: self._estimate(system, partial(_mean_score, metric, [name]), [name])
+            for metric in _METRICS
+        }
+        if not condition.base:
+            for metric in ("tokenized_bleu", "tokenized_lowercase_bleu"):
+                row[metric] = float(np.mean([*map(self.scorer(metric, name).score, runs)]))
+        elif (base := condition.base.name) in self.outputs[system]:
+            row |= self._robust(system, [name], base)
+            pairs = zip(self.outputs[system][base], runs, strict=True)
+            agreement = [metrics.consistency(*pair, lowercase=self.lowercase) for pair in pairs]
+            row["consis"] = float(np.mean(agreement))
+        counts = [count_faults(condition.sources, run, condition.references[0]) for run in runs]
+        totals = {fault: np.sum([c[fault] for c in counts], 0).tolist() for fault in FAULTS}
+        return row | {"faults": {k: {"count": n, "of": of} for k, (n, of) in totals.items()}}
+
+    def _overall(self, system: str) -> dict[str, Any]:
+        """Means over the synthetic noises that changed something, if the system faced them all."""
+        noisy = [
+            c for c in self.conditions.values() if c.noise and c.noise["changes"]["changed_words"]
+        ]
+        names = [condition.name for condition in noisy]
+        if not noisy or not {*names, noisy[0].root.name} <= self.outputs[system].keys():
+            return {}
+        overall = {"bleu": self._estimate(system, partial(_mean_score, "bleu", names), names)}
+        return overall | self._robust(system, names, noisy[0].root.name)
+
+    def _robust(self, system: str, names: list[str], base: str) -> dict[str, Any]:
+        if not self._bootstrapped(system, "bleu", base)[:, 0].all():
+            return {}  # no share of nothing
+        return {"robust": self._estimate(system, partial(_kept_share, names, base), [*names, base])}
+
+    def _estimate(self, system: str, measure: Measure, needs: list[str]) -> dict[str, Any]:
+        ours = measure(partial(self._bootstrapped, system))
+        estimate = _with_interval(ours.mean(0))
+        if len(ours) > 1:
+            estimate |= {"seeds": ours[:, 0].tolist(), "sd": float(ours[:, 0].std(ddof=1))}
+        if system == self.baseline or not set(needs) <= self.outputs[self.baseline].keys():
+            return estimate
+        theirs = measure(partial(self._bootstrapped, self.baseline))
+        first, second = (
+            measure(lambda *key, side=side: self._shuffled(system, *key)[side]).mean(0)  # type: ignore[misc]
+            for side in (0, 1)
+        )
+        # A difference must survive both another test set and other training seeds.
+        p = max(p_value(first - second), seed_p_value(ours[:, 0].tolist(), theirs[:, 0].tolist()))
+        return estimate | {"versus": _with_interval(ours.mean(0) - theirs.mean(0)) | {"p": p}}
+
+    def _new_scorer(self, metric: str, root: str) -> metrics.Scorer:
+        references = self.conditions[root].references
+        if metric in _METRICS:
+            return _METRICS[metric](references, lowercase=self.lowercase)
+        return metrics.tokenized_bleu_scorer(references, self.lang, lowercase="lower" in metric)
+
+    def _statistics(self, system: str, metric: str, name: str) -> list[np.ndarray]:
+        return [*map(self.scorer(metric, name).statistics, self.outputs[system][name])]
+
+    def _bootstrap(self, system: str, metric: str, name: str) -> np.ndarray:
+        runs, scorer = self.statistics(system, metric, name), self.scorer(metric, name)
+        return np.array([scorer.scores(self._resampler(len(x)).bootstrap(x)) for x in runs])
+
+    def _shuffle(self, system: str, metric: str, name: str) -> np.ndarray:
+        """[2, pairs of runs, 1 + resamples]. Each run of a system is in equally many pairs."""
+        ours, theirs = (self.statistics(s, metric, name) for s in (system, self.baseline))
+        pairs = islice(
+            zip(cycle(ours), cycle(theirs), strict=False), math.lcm(len(ours), len(theirs))
+        )
+        scores, resampler = self.scorer(metric, name).scores, self._resampler(len(ours[0]))
+        return np.array([[*map(scores, resampler.shuffle(*pair))] for pair in pairs]).swapaxes(0, 1)
+
+
+def _mean_score(metric: str, names: list[str], scores: Scores) -> np.ndarray:
+    return np.mean([scores(metric, name) for name in names], 0)
+
+
+def _kept_share(names: list[str], base: str, scores: Scores) -> np.ndarray:
+    noisy, clean = _mean_score("bleu", names, scores), scores("bleu", base)
+    return np.divide(100 * noisy, clean, out=np.zeros_like(noisy), where=clean > 0)
+
+
+def _with_interval(bootstrapped: np.ndarray) -> dict[str, Any]:
+    low, high = interval(bootstrapped)
+    return {"score": float(bootstrapped[0]), "low": low, "high": high}

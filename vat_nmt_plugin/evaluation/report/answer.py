@@ -1,0 +1,86 @@
+"""Who is more robust, to what, by how much, and whether that is chance: in sentences."""
+
+from typing import Any
+
+from ..conditions import CLEAN
+from ..significance import LEVEL, verdict
+
+Results = dict[str, Any]
+
+
+def answers(results: Results) -> list[dict[str, Any]]:
+    """One headline, with its details, for each system other than the baseline."""
+    others = [name for name in results["systems"] if name != results["baseline"]]
+    return [_against_baseline(results, name) for name in others] or [_alone(results)]
+
+
+def _evidence(versus: dict[str, float]) -> str:
+    doubt = "" if versus["p"] < LEVEL else ", may be chance"
+    bounds = f"95% interval {versus['low']:+.1f} to {versus['high']:+.1f}"
+    return f"{versus['score']:+.1f}; {bounds}; p = {versus['p']:.3f}{doubt}"
+
+
+def _against_baseline(results: Results, name: str) -> dict[str, Any]:
+    baseline, system = results["baseline"], results["systems"][name]
+    clean = system["conditions"].get(CLEAN, {}).get("bleu", {})
+    robust, noisy = (system["overall"].get(metric, {}) for metric in ("robust", "bleu"))
+    details = []
+    for words, estimate, unit in (
+        ("Share of clean BLEU kept under noise", robust, "%"),
+        ("BLEU under noise", noisy, ""),
+        ("BLEU on clean text", clean, ""),
+    ):
+        if versus := estimate.get("versus"):
+            ours, theirs = estimate["score"], estimate["score"] - versus["score"]
+            details.append(
+                f"{words}: {ours:.1f}{unit} against {theirs:.1f}{unit} ({_evidence(versus)})."
+            )
+    tests = {
+        results["conditions"][condition]["label"]: row["bleu"]["versus"]
+        for condition, row in system["conditions"].items()
+        if "versus" in row["bleu"]
+    }
+    for word, sign in (("Higher", 1), ("Lower", -1)):
+        found = [(label, test["score"]) for label, test in tests.items() if verdict(test) == sign]
+        if found:
+            listing = (f"{x} ({gap:+.1f})" for x, gap in sorted(found, key=lambda f: -abs(f[1])))
+            details.append(f"{word} BLEU beyond chance on: {', '.join(listing)}.")
+
+    def sign_of(estimate: dict[str, Any]) -> int:
+        return verdict(estimate.get("versus"))
+
+    level = {1: "higher", -1: "lower"}.get(sign_of(noisy if "versus" in noisy else clean))
+    if "versus" not in noisy:
+        scores = f"scores {level} than" if level else "does not differ beyond chance from"
+        headline = f"{name} {scores} {baseline} on clean text; robustness was not compared"
+    elif kept := sign_of(robust):
+        headline = f"{name} is {'more' if kept > 0 else 'less'} robust than {baseline}"
+        if level and sign_of(noisy) != kept:
+            headline += f", yet scores {level} under noise"
+    elif level:
+        headline = (
+            f"{name} scores {level} than {baseline} under noise, but loses a similar share to it"
+        )
+    else:
+        headline = f"{name} and {baseline} do not differ in robustness beyond chance"
+    return {"headline": f"{headline}.", "details": details}
+
+
+def _alone(results: Results) -> dict[str, Any]:
+    name, system = results["baseline"], results["systems"][results["baseline"]]
+    rows = system["conditions"]
+    first = CLEAN if CLEAN in rows else next(iter(rows))
+    label = "clean text" if first == CLEAN else results["conditions"][first]["label"]
+    headline = f"{name} scores {rows[first]['bleu']['score']:.1f} BLEU on {label}"
+    if robust := system["overall"].get("robust"):
+        headline += f" and keeps {robust['score']:.0f}% of that under noise"
+    kept = sorted(
+        (row["robust"]["score"], results["conditions"][condition]["label"])
+        for condition, row in rows.items()
+        if "robust" in row
+    )
+    weakest = ", ".join(f"{label} ({share:.0f}%)" for share, label in kept[:3])
+    return {
+        "headline": f"{headline}.",
+        "details": [f"It keeps least under: {weakest}."] if kept else [],
+    }

@@ -1,0 +1,143 @@
+"""From systems to a report on their robustness."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from ..corpora.word_lists import read_word_lists
+from ..errors import UserError
+from ..evaluation.comparison import Comparison, Outputs
+from ..evaluation.conditions import CLEAN, Condition, noisy_conditions
+from ..evaluation.examples import telling_examples
+from ..evaluation.report.answer import answers
+from ..evaluation.report.page import write_report
+from ..files import require_own, write_text
+from .outputs import given_outputs, model_outputs
+from .systems import System
+from .test_sets import find_test_sets, natural_noise
+from .training_log import read_training_log
+
+_MARK = "report_version"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    baseline: str | None = None  # None: the system named baseline, or else the first
+    data: Path | None = None
+    test: Sequence[str] = ()
+    domain: Sequence[str] = ()
+    natural: Sequence[str] = ()
+    development: bool = False
+    noise: Sequence[str] | None = None
+    lexicon: Path | None = None
+    lowercase: bool = False
+    beam: int = 5
+    seed: int = 1
+    resamples: int = 1000
+    engine: str = "auto"
+    device: str = "cpu"
+    cache: Path | None = None
+
+
+def evaluate(
+    systems: Sequence[System], src: str, tgt: str, out: Path, **options: Any
+) -> dict[str, Any]:
+    """Write the report into `out`, and return its results. `options` are those of Evaluation."""
+    settings = Evaluation(**options)
+    systems = _baseline_first(systems, settings.baseline)
+    require_own(out / "results.json", _MARK)
+    test_set, conditions = _conditions(systems, src, tgt, settings)
+    # Ready files first: a fault in one should not wait for the decoding.
+    outputs: dict[str, Outputs] = {
+        s.name: given_outputs(s, conditions) if s.output else {} for s in systems
+    }
+    cache = settings.cache or user_cache_path("vat-nmt") / "translations"
+    decoding = {"beam": settings.beam, "engine": settings.engine, "device": settings.device}
+    for system in (system for system in systems if system.models):
+        runs = [
+            model_outputs(model, conditions, Path(cache), **decoding) for model in system.models
+        ]
+        outputs[system.name] = {c.name: [run[c.name] for run in runs] for c in conditions}
+
+    lowers = any(m.subwords.preprocessing.case == "lower" for s in systems for m in s.models)
+    statistics = {"resamples": settings.resamples, "seed": settings.seed}
+    comparison = Comparison(
+        conditions,
+        outputs,
+        baseline=systems[0].name,
+        lang=tgt,
+        lowercase=settings.lowercase or lowers,
+        **statistics,
+    )
+    results = {
+        _MARK: 1,
+        **{"src": src, "tgt": tgt, "test_set": test_set, "baseline": systems[0].name},
+        "settings": {"beam": settings.beam, **statistics},
+        "signatures": {
+            name: comparison.scorer(name.lower(), CLEAN).signature for name in ("BLEU", "chrF")
+        },
+        "conditions": {condition.name: condition.describe() for condition in conditions},
+        "systems": {s.name: comparison.results(s.name) | _training(s) for s in systems},
+        "examples": telling_examples(comparison),
+    }
+    results["answers"] = answers(results)
+    for condition in conditions:
+        _write_lines(out / "inputs" / f"{condition.name}.txt", condition.sources)
+        for system in (system for system in systems if len(system.models) == 1):
+            path = out / "outputs" / system.name.replace("/", "-") / f"{condition.name}.txt"
+            _write_lines(path, outputs[system.name][condition.name][0])
+    write_report(results, out)
+    return results
+
+
+def _write_lines(path: Path, lines: Iterable[str]) -> None:
+    write_text(path, "".join(f"{line}\n" for line in lines))
+
+
+def _baseline_first(systems: Sequence[System], wanted: str | None) -> list[System]:
+    def is_meant(system: System, name: str) -> bool:
+        paths = [system.output, *(m.run.path if m.run else m.checkpoint for m in system.models)]
+        return name == system.name or any(p and p.resolve() == Path(name).resolve() for p in paths)
+
+    found = [system for system in systems if is_meant(system, wanted or "baseline")]
+    if wanted and not found:
+        raise UserError(
+            f"--baseline {wanted}: the systems are {', '.join(s.name for s in systems)}"
+        )
+    return sorted(systems, key=lambda system: system is not (found or systems)[0])
+
+
+def _conditions(
+    systems: Sequence[System], src: str, tgt: str, settings: Evaluation
+) -> tuple[str, list[Condition]]:
+    main, *others = find_test_sets(
+        systems,
+        src,
+        tgt,
+        data=settings.data,
+        tests=settings.test,
+        domains=settings.domain,
+        development=settings.development,
+    )
+    clean = replace(main, label=CLEAN)
+    lexicon = read_word_lists(Path(settings.lexicon)) if settings.lexicon else None
+    conditions = [
+        clean,
+        *noisy_conditions(clean, settings.noise, lang=src, seed=settings.seed, lexicon=lexicon),
+    ]
+    conditions += [
+        *others,
+        *(c for spec in settings.natural for c in natural_noise(spec, src, tgt)),
+    ]
+    names = [condition.name for condition in conditions]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise UserError(f"two test sets are called {twice}; name them apart, as in --domain NAME=P")
+    return main.label, conditions
+
+
+def _training(system: System) -> dict[str, Any]:
+    logs = (read_training_log(model.run.log) for model in system.models if model.run)
+    return {"runs": len(system.models) or 1, "training": [log for log in logs if log]}

@@ -1,0 +1,59 @@
+"""Each system's translations of each condition: decoded, cached, or read from the user's files."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from .. import __version__
+from ..corpora.plain import read_lines, write_lines
+from ..errors import UserError
+from ..evaluation.conditions import CLEAN, Condition
+from ..files import atomic
+from .stored_model import StoredModel
+from .systems import System
+from .translate import Translator
+
+
+def model_outputs(
+    model: StoredModel, conditions: Sequence[Condition], cache: Path, **decoding: object
+) -> dict[str, list[str]]:
+    identity = [model.fingerprint, model.subwords.src, model.subwords.tgt, decoding]
+    identity += [__version__, version("ctranslate2")]
+    files = {
+        c.name: cache / hashlib.sha256(json.dumps([identity, c.sources]).encode()).hexdigest()
+        for c in conditions
+    }
+    found = {name: list(read_lines(file)) for name, file in files.items() if file.is_file()}
+    if missing := [c for c in conditions if len(found.get(c.name, ())) != len(c.sources)]:
+        # All at once: lines that the noise missed are decoded once, and batches are more even.
+        lines = [line for condition in missing for line in condition.sources]
+        translations = iter(Translator(model, **decoding).translate(lines))  # type: ignore[arg-type]
+        cache.mkdir(0o700, parents=True, exist_ok=True)
+        for condition in missing:
+            found[condition.name] = [next(translations) for _ in condition.sources]
+            with atomic(files[condition.name]) as draft:
+                write_lines(draft, found[condition.name])
+    return found
+
+
+def given_outputs(system: System, conditions: Sequence[Condition]) -> dict[str, list[list[str]]]:
+    """A file translates the clean test set. A folder holds CONDITION.txt for any conditions."""
+    assert system.output
+    files = {CLEAN: system.output}
+    if system.output.is_dir():
+        files = {path.stem: path for path in system.output.glob("*.txt")}
+    outputs = {}
+    for condition in (condition for condition in conditions if condition.name in files):
+        lines, count = list(read_lines(files[condition.name])), len(condition.sources)
+        if len(lines) < count or any(map(str.strip, lines[count:])):
+            raise UserError(
+                f"{files[condition.name]}: has {len(lines):,} lines, but the test set has {count:,}"
+            )
+        outputs[condition.name] = [lines[:count]]
+    if not outputs:
+        raise UserError(
+            f"{system.output}: is no run, and holds no translations such as {CLEAN}.txt"
+        )
+    return outputs

@@ -1,0 +1,130 @@
+"""Runs a study. Every step resumes or is skipped by its own command's rules."""
+
+import logging
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..files import exclusive
+from .evaluate import evaluate
+from .folders import DataFolder, RunFolder
+from .prepare import prepare
+from .prepare_known import prepare_known
+from .stored_model import StoredModel
+from .study_plan import Study, Variant
+from .systems import System
+from .train import train
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class StudyRunner:
+    study: Study
+    out: Path
+    extra_flags: Sequence[str] = ()  # for every run
+    local: Sequence[Path] = ()  # where archives and monolingual files lie
+    failures: list[str] = field(default_factory=list)
+
+    def describe(self) -> Iterator[str]:
+        """One line for each run: its state and what it trains."""
+        for name in self.study.data:
+            for variant in self.study.variants:
+                for seed in self.study.seeds:
+                    run = RunFolder(self._run_path(name, variant, seed))
+                    state = "done" if run.model.exists() else "begun" if run.exists() else "to do"
+                    flags = ["--recipe", variant.recipe, "--size", variant.size]
+                    yield f"{state}: {run.path}: {shlex.join(flags + self._flags(variant, seed))}"
+
+    def run(self) -> dict[Path, dict[str, Any]]:
+        """Return each report's results. What fails is left out and listed in `failures`."""
+        reports = {}
+        self.out.mkdir(parents=True, exist_ok=True)
+        with exclusive(self.out):
+            for name, spec in self.study.data.items():
+                with self._survived(name):
+                    reports[self.out / name / "report"] = self._run_data_set(name, spec)
+        return reports
+
+    def _run_data_set(self, name: str, spec: dict[str, Any]) -> dict[str, Any]:
+        mono = [*map(self._find, spec.get("mono", ()))]
+        data = {False: self._prepared(name, spec)}
+        settings = DataFolder(data[False]).read_manifest()["settings"]
+        if any(variant.backtranslated for variant in self.study.variants):
+            with self._survived(f"{name}, back-translation"):
+                data[True] = self._backtranslated(name, data[False], mono)
+        systems = []
+        for variant in (v for v in self.study.variants if v.backtranslated in data):
+            models = []
+            for seed in self.study.seeds:
+                path, flags = self._run_path(name, variant, seed), self._flags(variant, seed)
+                with self._survived(path):
+                    train(
+                        data[variant.backtranslated],
+                        path,
+                        recipe=variant.recipe,
+                        size=variant.size,
+                        extra=flags,
+                    )
+                    models.append(StoredModel.of_run(path))
+            systems += [System(variant.name, models)] if models else []
+        if not systems:
+            raise UserError("no run finished, so there is no report")
+        options = dict(self.study.evaluate)
+        if options["baseline"] not in [system.name for system in systems]:
+            options["baseline"] = systems[0].name
+        return evaluate(
+            systems, settings["src"], settings["tgt"], self.out / name / "report", **options
+        )
+
+    def _prepared(self, name: str, spec: dict[str, Any]) -> Path:
+        if "path" in spec:
+            return Path(spec["path"])
+        out = self.out / name / "data"
+        options = {k: v for k, v in spec.items() if k not in ("corpus", "mono", "test")}
+        if "corpus" in spec:
+            prepare_known(
+                spec["corpus"], out=out, local=self.local, tests=spec.get("test", ()), **options
+            )
+        else:
+            prepare(out=out, tests=spec.get("test", ()), **options)
+        return out
+
+    def _backtranslated(self, name: str, data: Path, mono: list[Path]) -> Path:
+        from .backtranslate import backtranslate
+
+        out, reverse = self.out / name / "data-bt", self.study.reverse
+        flags = [*reverse.flags, *self.extra_flags]
+        backtranslate(
+            data,
+            mono,
+            out,
+            reverse_size=reverse.size,
+            reverse_flags=flags,
+            **self.study.backtranslate,
+        )
+        return out
+
+    def _find(self, file: str) -> Path:
+        places = [Path(file), *(folder / file for folder in self.local)]
+        if found := next(filter(Path.is_file, places), None):
+            return found
+        raise UserError(f"{file}: no such file here or in a --from folder")
+
+    def _run_path(self, name: str, variant: Variant, seed: int) -> Path:
+        return self.out / name / variant.name / f"seed-{seed}"
+
+    def _flags(self, variant: Variant, seed: int) -> list[str]:
+        return [*variant.flags, *self.extra_flags, "--seed", str(seed)]
+
+    @contextmanager
+    def _survived(self, what: object) -> Iterator[None]:
+        try:
+            yield
+        except (UserError, OSError) as error:
+            self.failures.append(f"{what}: {error}")
+            logger.warning("failed: %s", self.failures[-1])

@@ -1,0 +1,141 @@
+"""Seeded text noise, line for line. A rate is the chance that each word is hit."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from random import Random
+
+import regex
+
+from ..errors import UserError
+from .keyboards import LAYOUTS, layout_of
+from .misspelling import Lexicon, Misspeller
+from .words import LETTERS, URL
+
+_MISSPELLINGS = (
+    *("typo", "insert", "delete", "substitute", "swap", "middle-shuffle", "shuffle"),
+    *("keyboard", "natural"),
+)
+_STYLES = ("upper", "lower", "title", "punctuation", "diacritics")  # habits of a whole text
+KINDS = (*_MISSPELLINGS, *_STYLES, "word-drop", "word-repeat", "word-swap", "emoji", "url")
+
+_SPACE = re.compile(r"(\s+)")
+# Not inside a number, whose value would change.
+_PUNCTUATION = regex.compile(r"(?<!\d)\p{P}|\p{P}(?!\d)")
+# In most other scripts, marks are vowels and no ornament.
+_ACCENTED = regex.compile(r"[\p{Latin}\p{Greek}]\p{M}*")
+_EMOJI = (*"😂😊😍😭😅🙏👍🔥🎉🤔😎💀👀✨🐶", "❤️", "👍🏽", "🤷‍♀️")
+
+
+def default_rate(kind: str) -> float:
+    return 1.0 if kind in _STYLES else 0.1
+
+
+@dataclass
+class Changes:
+    """What a noise really did. A word that it could not change is not counted."""
+
+    lines: int = 0
+    changed_lines: int = 0
+    words: int = 0
+    changed_words: int = 0
+
+
+class Noise:
+    def __init__(
+        self,
+        kind: str,
+        rate: float | None = None,
+        *,
+        seed: int,
+        lang: str = "en",
+        lexicon: Lexicon | None = None,
+    ) -> None:
+        self.kind, self.rate = kind, default_rate(kind) if rate is None else rate
+        if kind not in KINDS:
+            raise UserError(f"unknown noise {kind!r}; choose from {', '.join(KINDS)}")
+        if not 0 <= self.rate <= 1:
+            raise UserError(f"a noise rate is a share of the words, from 0 to 1, not {rate}")
+        if kind == "keyboard" and not layout_of(lang):
+            raise UserError(f"no keyboard layout for {lang!r}, only for {', '.join(LAYOUTS)}")
+        if kind == "natural" and not lexicon:
+            raise UserError("natural noise needs --lexicon: a word and its misspellings per line")
+        self.rng, self.changes = Random(f"{kind} {seed}"), Changes()
+        self._edit = self._word_edit(Misspeller(self.rng, layout_of(lang), lexicon or {}))
+
+    def __call__(self, line: str) -> str:
+        parts = _SPACE.split(line)  # words at the even places, white space between them
+        places = [place for place in range(0, len(parts), 2) if parts[place]]
+        hit = [place for place in places if self.rng.random() < self.rate]
+        before = list(parts)
+        if self.kind == "word-swap":
+            _swap_with_next(parts, hit, places)
+        else:
+            if self.kind == "word-drop" and hit and len(hit) == len(places):
+                hit.remove(self.rng.choice(hit))  # a line is never emptied
+            for place in hit:
+                parts[place] = self._edit(parts[place])
+        changed = [place for place in places if parts[place] != before[place]]
+        self.changes.lines += 1
+        self.changes.words += len(places)
+        self.changes.changed_lines += bool(changed)
+        self.changes.changed_words += len(changed)
+        return _join(parts, [place for place in changed if not parts[place]]) if changed else line
+
+    def apply(self, lines: Iterable[str]) -> Iterator[str]:
+        return map(self, lines)
+
+    def _word_edit(self, misspeller: Misspeller) -> Callable[[str], str]:
+        if self.kind in _MISSPELLINGS:
+            misspell = getattr(misspeller, self.kind.replace("-", "_"))
+            return _sparing_urls(lambda word: _on_longest_run(misspell, word))
+        edits: dict[str, Callable[[str], str]] = {
+            "upper": str.upper,
+            "lower": str.lower,
+            "title": lambda word: LETTERS.sub(lambda run: run[0].capitalize(), word, count=1),
+            "punctuation": _sparing_urls(lambda word: _PUNCTUATION.sub("", word)),
+            "diacritics": lambda word: word if word.isascii() else _ACCENTED.sub(_bare, word),
+            "word-drop": lambda _: "",
+            "word-repeat": lambda word: f"{word} {word}",
+            "emoji": lambda word: f"{word} {self.rng.choice(_EMOJI)}",
+            "url": lambda word: f"{word} {self._url()}",
+        }
+        return edits.get(self.kind, str)
+
+    def _url(self) -> str:
+        path = "".join(self.rng.choices(string.ascii_letters + string.digits, k=6))
+        return f"https://example.{self.rng.choice(('com', 'org', 'net'))}/{path}"
+
+
+def _sparing_urls(edit: Callable[[str], str]) -> Callable[[str], str]:
+    return lambda word: word if URL.search(word) else edit(word)
+
+
+def _on_longest_run(misspell: Callable[[str], str], word: str) -> str:
+    """Digits, punctuation and symbols stay where they are."""
+    if not (run := max(LETTERS.finditer(word), key=lambda found: len(found[0]), default=None)):
+        return word
+    return word[: run.start()] + misspell(run[0]) + word[run.end() :]
+
+
+def _bare(letter: "regex.Match[str]") -> str:
+    return unicodedata.normalize("NFD", letter[0])[0]
+
+
+def _swap_with_next(parts: list[str], hit: list[int], places: list[int]) -> None:
+    moved = -1
+    for place in hit:
+        if moved != place != places[-1]:
+            moved = place + 2
+            parts[place], parts[moved] = parts[moved], parts[place]
+
+
+def _join(parts: list[str], vanished: list[int]) -> str:
+    """A word that vanished takes one neighbouring gap with it."""
+    last_word = max((i for i in range(0, len(parts), 2) if parts[i]), default=-1) if vanished else 0
+    for place in vanished:
+        if (gap := place + 1 if place < last_word else place - 1) >= 0:
+            parts[gap] = ""
+    return "".join(parts)
