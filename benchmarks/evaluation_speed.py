@@ -51,7 +51,8 @@ def evaluation(args: Namespace, experiment: Experiment, scratch: Path) -> dict[s
         *(() if args.unbatched else BATCHED),
     )
     score = command_line("sacrebleu", scratch / "test.en", "-m", "bleu", "chrf")
-    loop = f'for f in {report}/inputs/*; do {shlex.join(decode)} <"$f" | grep -a ^D- | cut -f3 | {shlex.join(score)} || exit; done'
+    step = f'{shlex.join(decode)} <"$f" | grep -a ^D- | cut -f3 | {shlex.join(score)}'
+    loop = f"for f in {report}/inputs/*; do {step} || exit; done"
     return seconds | {
         "loop, one line at a time" if args.unbatched else "loop, batched": timed(loop)["seconds"]
     }
@@ -81,28 +82,38 @@ def pwws(args: Namespace, experiment: Experiment, _scratch: Path) -> dict[str, o
     from vat_nmt_plugin.corpora.word_lists import read_word_lists
     from vat_nmt_plugin.evaluation.attacks import search
     from vat_nmt_plugin.evaluation.attacks.candidates import word_candidates
+    from vat_nmt_plugin.pipeline.attack import Attack, search_sentences
     from vat_nmt_plugin.pipeline.reference_loss import ReferenceLoss
     from vat_nmt_plugin.pipeline.stored_model import StoredModel
     from vat_nmt_plugin.text.words import Sentence
 
     loss = ReferenceLoss(StoredModel.of_run(experiment.reverse().path))
     synonyms = read_word_lists(args.corpora / "classify/synonyms")
-    rows = list(islice(experiment.data.rows("test"), 40))
+    cases = []
+    for reference, source in islice(experiment.data.rows("test"), 40):
+        sentence = Sentence.of(source)
+        cases.append(
+            (sentence, reference, word_candidates(sentence, lambda w: synonyms.get(w, ())))
+        )
+
+    @torch.inference_mode()
+    def singly(
+        sentence: Sentence, reference: str, candidates: search.Candidates
+    ) -> tuple[object, int]:
+        victim = search.Victim(
+            sentence, lambda x: [*map(partial(reference_query, loss, reference), x)]
+        )
+        return search.pwws(victim, candidates, Attack().words_allowed(sentence)), victim.queries
+
     ways = {
-        "batched": loss,
-        "one at a time": lambda reference, texts: [
-            reference_query(loss, reference, x) for x in texts
-        ],
+        "batched": lambda cases: search_sentences("pwws", Attack(), loss, cases),
+        "one at a time": lambda cases: [singly(*case) for case in cases],
     }
-    results: dict[str, object] = {"sentences": len(rows)}
-    for name, damage in ways.items():
-        start, queries = time.perf_counter(), 0
-        for reference, source in rows:
-            victim = search.Victim(Sentence.of(source), partial(damage, reference))
-            candidates = word_candidates(victim.sentence, lambda word: synonyms.get(word, ()))
-            with torch.inference_mode():
-                search.pwws(victim, candidates, max(1, len(victim.sentence.words) // 5))
-            queries += victim.queries
+    results: dict[str, object] = {"sentences": len(cases)}
+    for name, way in ways.items():
+        way(cases[:2])  # warm-up
+        start = time.perf_counter()
+        queries = sum(queries for _, queries in way(cases))
         results[name] = {"seconds": round(time.perf_counter() - start, 2), "queries": queries}
     return results
 

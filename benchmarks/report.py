@@ -33,7 +33,7 @@ def command_line(command: str, *arguments: object) -> list[str]:
 
 
 def timed(*commands: Sequence[object] | str) -> dict[str, float]:
-    """Wall seconds and peak memory of commands that run side by side. A string goes to the shell."""
+    """Wall seconds and peak memory of commands run side by side. A string goes to the shell."""
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as log:
         processes = [

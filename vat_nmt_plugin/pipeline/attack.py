@@ -96,7 +96,8 @@ def attack(
         results[system.name] = {"clean_bleu": bleu(before, *references, lowercase=lowercase).score}
         for method in plan.method:
             lists = candidates(method == "gradient-char")
-            found = list(_search(method, plan, loss, sentences, references[0], lists))
+            cases = list(zip(sentences, references[0], lists, strict=True))
+            found = search_sentences(method, plan, loss, cases)
             rng = Random(plan.seed)
             control = [
                 (search.random_edits(c, len(swaps), rng), 0)
@@ -130,31 +131,30 @@ def attack(
     return summary
 
 
-def _search(
+def search_sentences(
     method: str,
     plan: Attack,
     loss: ReferenceLoss,
-    sentences: Sequence[Sentence],
-    references: Sequence[str],
-    lists: Sequence[Candidates],
-) -> Iterator[tuple[Swaps, int]]:
-    """Each sentence's swaps, and the queries that found them."""
-    cases = zip(sentences, references, lists, strict=True)
-    for number, (sentence, reference, candidates) in enumerate(
-        tqdm(cases, method, len(lists), disable=None, leave=False)
-    ):
+    cases: Sequence[tuple[Sentence, str, Candidates]],
+) -> list[tuple[Swaps, int]]:
+    """For each sentence, reference and candidates: the swaps, and the queries that found them."""
+
+    def attack_one(number: int) -> tuple[Swaps, int]:
+        sentence, reference, candidates = cases[number]
         victim = Victim(sentence, partial(loss, reference))
         task = victim, candidates, plan.words_allowed(sentence)
         if method == "pwws":
             swaps = search.pwws(*task)
         elif method == "genetic":
-            rng = Random(f"{plan.seed} {number}")
-            swaps = search.genetic(
-                *task, rng, population=plan.population, generations=plan.generations
-            )
+            sizes = {"population": plan.population, "generations": plan.generations}
+            swaps = search.genetic(*task, Random(f"{plan.seed} {number}"), **sizes)
         else:
             swaps = search.gradient_guided(*task, partial(loss.gains, sentence, reference))
-        yield swaps, victim.queries
+        return swaps, victim.queries
+
+    with loss.workers() as pool:
+        found = pool.map(attack_one, range(len(cases)))
+        return list(tqdm(found, method, len(cases), disable=None, leave=False))
 
 
 def _neighbours(plan: Attack, lang: str, loss: ReferenceLoss, text: Sequence[str]) -> Neighbours:

@@ -1,6 +1,8 @@
 """A translation model as an attack sees it: the reference's loss for any source text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -10,6 +12,7 @@ from torch import Tensor
 from ..corpora.cleaning import MAX_PIECES
 from ..criterions.model_support import choose_passes
 from ..evaluation.attacks.search import Swaps
+from ..models.packed_passes import PackedPasses
 from ..models.passes import Passes
 from ..objectives.precision import Precision
 from ..text.words import Sentence
@@ -17,7 +20,7 @@ from .fairseq_decoder import FairseqDecoder
 from .search import Search
 from .stored_model import StoredModel
 
-_BATCH_PIECES = 1024
+_BATCH_PIECES = 2048
 
 
 class ReferenceLoss:
@@ -25,6 +28,20 @@ class ReferenceLoss:
         self.subwords, self.decoder = stored.subwords, FairseqDecoder(stored, Search())
         self.model = self.decoder.model.requires_grad_(False)
         self._passes = choose_passes(self.model, searches=False)[0]
+
+    @contextmanager
+    def workers(self) -> Iterator[Executor]:
+        """A core for each sentence is faster than all cores on one sentence's small products."""
+        cores = torch.get_num_threads()
+        count = cores if self._passes is PackedPasses else 1  # stock passes hook shared modules
+        pool = ThreadPoolExecutor(
+            count, initializer=torch.set_num_threads, initargs=(cores // count,)
+        )
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(cores)
 
     def fits(self, source: str, reference: str) -> bool:
         lengths = len(self._pieces(source)), len(self._target(reference))
