@@ -7,6 +7,8 @@ import re
 from tests.builders import VatConfig
 from tests.processes import ROOT
 from vat_nmt_plugin.cli.parser import build_parser
+from vat_nmt_plugin.criterions.config import BOTTLENECK_DEFAULTS
+from vat_nmt_plugin.pipeline.study_plan import read_study
 
 
 def test_criterion_flags_and_defaults():
@@ -15,13 +17,21 @@ def test_criterion_flags_and_defaults():
     for field in dataclasses.fields(VatConfig):
         if field.name in VatConfig.__annotations__ and field.metadata.get("help"):
             default = documented["--" + field.name.replace("_", "-")]
-            assert default == "above" or type(field.default)(default) == field.default
+            real = BOTTLENECK_DEFAULTS.get(field.name, field.default)
+            assert default == "above" or type(real)(default) == real
 
 
 def test_command_flags():
-    page = (ROOT / "docs/commands.md").read_text()
+    pages = ("commands", "data", "evaluation", "bottlenecks")
+    page = "".join((ROOT / f"docs/{name}.md").read_text() for name in pages)
     (commands,) = (a for a in build_parser()._actions if isinstance(a, argparse._SubParsersAction))
     for name, parser in commands.choices.items():
         assert f"vat-nmt {name}" in page
         for flag in {*parser._option_string_actions} - {"-h", "--help"}:
             assert f"`{flag}`" in page
+
+
+def test_the_example_study_is_valid(tmp_path):
+    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/evaluation.md").read_text(), re.S)[1]
+    (tmp_path / "study.yaml").write_text(example)
+    assert len(read_study(str(tmp_path / "study.yaml")).variants) == 5

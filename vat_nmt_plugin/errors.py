@@ -1,5 +1,6 @@
 """How the plugin reports what the user can mend."""
 
+from collections.abc import Sequence
 from typing import NoReturn
 
 
@@ -20,3 +21,13 @@ def refuse(message: str) -> NoReturn:
     Its trainer would answer an ordinary exception with a traceback and a `crash.pt`.
     """
     raise SystemExit(REFUSAL_PREFIX + message)
+
+
+def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise UserError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def require_count(name: str, value: object) -> None:
+    if type(value) is not int or value < 1:
+        raise UserError(f"{name} must be a whole number above 0, not {value!r}")

@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -71,7 +71,17 @@ def exclusive(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def require_own(path: Path, first_key: str) -> None:
-    """Refuse to replace a JSON file of this name that something else wrote."""
-    if path.exists() and f'"{first_key}"'.encode() not in path.read_bytes()[:100]:
+def require_own(summary: Path, first_key: str, others: Iterable[str]) -> None:
+    """Refuse to replace `summary`, or `others` beside it, unless this command wrote the summary."""
+    if summary.is_file() and f'"{first_key}"'.encode() in summary.read_bytes()[:100]:
+        return
+    for path in filter(Path.exists, (summary, *map(summary.parent.joinpath, others))):
         raise UserError(f"{path}: was not written by this command; choose another --out")
+
+
+def replace_texts(folder: Path, texts: Mapping[str, Iterable[str]]) -> None:
+    """Make `folder` hold these files of lines, and none from an earlier command."""
+    with atomic(folder) as draft:
+        for name, lines in texts.items():
+            write_text(draft / name, "".join(f"{line}\n" for line in lines))
+        shutil.rmtree(folder, ignore_errors=True)

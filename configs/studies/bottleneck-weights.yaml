@@ -2,6 +2,7 @@
 data:
   de-en: {corpus: multi30k, src: de, tgt: en}
 size: tiny
+seeds: [1, 2, 3]
 systems:
   - recipes: [baseline]
   - recipes: [vib-tc]

@@ -6,5 +6,8 @@ data:
   en-de: {corpus: iwslt16, src: en, tgt: de, mono: news.de}
   en-fr: {corpus: iwslt16, src: en, tgt: fr, mono: news.fr}
 size: iwslt
-backtranslated: true
-recipes: [baseline, vat, vat-advt]
+seeds: [1, 2, 3]
+systems:
+  - recipes: [baseline]
+  - recipes: [baseline, vat, vat-advt]
+    backtranslated: true

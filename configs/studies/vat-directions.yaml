@@ -5,4 +5,5 @@ data:
   en-de: {corpus: iwslt16, src: en, tgt: de}
   en-fr: {corpus: iwslt16, src: en, tgt: fr}
 size: iwslt
+seeds: [1, 2, 3]
 recipes: [baseline, vat, vat-advt]

@@ -123,6 +123,21 @@ def test_a_table_saved_by_a_spreadsheet(tmp_path, quoting):
     assert read(tmp_path / "c.tsv", tmp_path) == PAIRS
 
 
+@pytest.mark.parametrize(
+    "name, files",
+    [
+        ("c.tsv", {"c.tsv": 'en_US\tde_DE\n"b, c"\ta a\n'}),
+        ("c.en-de.tsv", {"c.en-de.tsv": "source\ttarget\nb, c\ta a\n"}),
+        ("c", {"c.de": "a a\n", "c.en": "b, c\n", "c.en.1": "a stray copy\n"}),
+        ("train.tags.x", {"train.tags.x.de": "a&#10;a\n", "train.tags.x.en": "b, c\n"}),
+        ("c", {"c.de.xml": "<seg>a a</seg>", "c.en.xml": "<seg><![CDATA[b, c]]></seg>"}),
+    ],
+)
+def test_traps_that_would_change_the_text_in_silence(tmp_path, name, files):
+    write(tmp_path, files)
+    assert read(tmp_path / name, tmp_path) == [("a a", "b, c")]
+
+
 def test_segments_are_matched_by_id_and_sgml_is_not_xml(tmp_path):
     source = "<DOC docid=d><SEG id=1>S&P &copy\n< 5</SEG><seg id=2>b</seg></DOC>"
     reference = "<doc docid='d'><seg id='2'>B</seg><seg id='1'>A</seg></doc>"
@@ -139,6 +154,7 @@ def test_segments_are_matched_by_id_and_sgml_is_not_xml(tmp_path):
             r"c\.tsv:2: expected 2 tab-separated columns, found 3",
         ),
         ("c.tsv", {"c.tsv": "a,b\n"}, r"c\.tsv:1: .* found 1"),
+        ("c.tsv", {"c.tsv": "en\tfr\na\tb\n"}, r"c\.tsv:1: looks like a header"),
         ("c.csv", {"c.csv": "a,b\n"}, "not a known format"),
         ("c.de", {"c.de": "a\n"}, r"c\.en: no such file"),
         ("c", {"c.de.xml": segments("ab"), "c.en.xml": segments("a")}, r"en\.xml: lacks segment 2"),

@@ -131,3 +131,9 @@ def test_faults():
     ]
     expected = {"lost_numbers": (1, 2), "lost_urls": (1, 2), "looping": (1, 5), "empty": (1, 5)}
     assert count_faults(*zip(*rows, strict=True)) == expected
+
+
+def test_chinese_is_scored_by_its_own_tokeniser():
+    output, reference = ["今天的天气非常好。"], ["今天的天气很好。"]
+    expected = sacrebleu.corpus_bleu(output, [reference], tokenize="zh").score
+    assert metrics.bleu(output, reference, lang="zh_CN").score == expected > 30

@@ -26,12 +26,12 @@ def test_every_attack_beats_random_edits_with_the_same_budget(run, tmp_path, cap
     assert main(["attack", *arguments, *options]) == 0
     systems = json.loads((tmp_path / "attack.json").read_bytes())["systems"]
     assert systems["a"] == systems["b"]
-    sources = (tmp_path / "source.txt").read_text().splitlines()
+    sources = (tmp_path / "sentences/source.txt").read_text().splitlines()
     for method in METHODS:
         attacked, control = systems["a"][method], systems["a"][f"{method}-random"]
         assert attacked["chrf_drop"] > control["chrf_drop"] and attacked["queries"] > 1
         assert attacked["words_changed"] == control["words_changed"] > 0.8
-        saved = (tmp_path / f"a/{method}.de").read_text().splitlines()
+        saved = (tmp_path / f"sentences/a/{method}.de").read_text().splitlines()
         for before, after in zip(map(Sentence.of, sources), map(Sentence.of, saved), strict=True):
             changed = sum(a != b for a, b in zip(before.words, after.words, strict=True))
             assert changed <= max(1, len(before.words) // 5) and before.gaps == after.gaps
@@ -43,7 +43,8 @@ def test_a_users_neighbour_list_is_the_only_source_of_swaps(run, tmp_path, capsy
     arguments = ["attack", str(run.path), "--out", str(tmp_path), "--sentences", "9"]
     assert main([*arguments, "--synonyms", str(tmp_path / "list")]) == 0
     before, after = (
-        (tmp_path / x).read_text().lower().split() for x in ("source.txt", "run/pwws.de")
+        (tmp_path / "sentences" / x).read_text().lower().split()
+        for x in ("source.txt", "run/pwws.de")
     )
     swaps = {(a, b) for a, b in zip(before, after, strict=True) if a != b}
     assert swaps and swaps <= {("der", "ein"), ("die", "eine")}

@@ -11,6 +11,7 @@ import torch
 
 from vat_nmt_plugin.cli.main import main
 from vat_nmt_plugin.corpora.plain import write_lines
+from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.pipeline import outputs
 from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
 from vat_nmt_plugin.text.foreign_subwords import load_foreign_subwords
@@ -135,6 +136,12 @@ def test_fairseqs_own_iwslt14_subwords_are_recognised_and_reproduced(corpora):
     )
     assert [" ".join(model.encode(line.replace("’", "'"), "en")) for line in raw] == lines[:887]
     assert model.decode(model.encode("It's Unbelievable!", "en"), "en") == "it's unbelievable!"
+
+
+def test_a_subword_model_of_another_dictionary_is_refused(run):
+    for path in (run.subwords / "sentencepiece.model", run.dictionary("en")):
+        with pytest.raises(UserError, match="not this checkpoint's subword model"):
+            load_foreign_subwords(path, "de", "en", {"bonjour", "tout", "monde"})
 
 
 def test_domains_and_natural_noise(corpora, tmp_path):

@@ -8,7 +8,7 @@ from fairseq.data import Dictionary
 from fairseq.data.data_utils import load_indexed_dataset
 
 from tests.corpora.server import serve
-from tests.corpora.test_formats import talk, tar, text
+from tests.corpora.test_formats import segments, talk, tar, text
 from tests.processes import ROOT, finish, start
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.errors import UserError
@@ -116,3 +116,19 @@ def test_a_gone_link_says_where_to_get_the_file_and_where_to_put_it(tmp_path, na
     ):
         prepare_known(name, src="de", tgt="en", out=tmp_path / "out", downloads=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_neither_another_release_nor_prepared_data_is_taken_for_the_corpus(tmp_path):
+    for year in (14, 16):
+        (folder := tmp_path / str(year)).mkdir()
+        names = [
+            f"IWSLT{year}.TED.tst{n}.de-en.{x}.xml"
+            for n in (2012, 2013, 2014)
+            for x in ("de", "en")
+        ]
+        talks = {f"train.tags.de-en.{x}": talk([f"Year {year}."]) for x in ("de", "en")}
+        tar(folder / "de-en.tgz", talks | dict.fromkeys(names, segments(["Other."])))
+    options = {"src": "de", "tgt": "en", "local": [tmp_path], "downloads": tmp_path / "none"}
+    first = prepare_known("iwslt16", out=tmp_path / "out", **options)
+    assert DataFolder(tmp_path / "out").lines("train", "de") == ["Year 16."]
+    assert prepare_known("iwslt16", out=tmp_path / "out", **options) == first

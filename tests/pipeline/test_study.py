@@ -84,6 +84,9 @@ def test_a_grid_survives_a_failure_reports_spread_and_resumes(data, tmp_path, tr
         ({"recipes": ["vta"]}, "unknown recipe"),
         ({"recipes": ["vat", "vat"]}, "two systems would be called vat"),
         ({"seeds": [1, 1]}, "different whole numbers"),
+        ({"evaluate": {"noise": ["typo:0.05", 0.1]}}, "unknown noise '0.1'"),
+        ({"evaluate": {"resamples": "1e3"}}, "resamples must be a whole number"),
+        ({"backtranslate": {"method": "sample"}}, "method must be one of"),
         ({"backtranslated": True}, "needs `mono`"),
     ],
 )
@@ -119,7 +122,7 @@ def toy_corpora(tmp_path_factory):
 @pytest.mark.parametrize("name", names("studies"))
 def test_each_shipped_study_runs_at_toy_size(toy_corpora, tmp_path, trainings, name):
     content = yaml.safe_load((CONFIG_DIR / f"studies/{name}.yaml").read_bytes())
-    content["flags"] = TOY
+    content |= {"flags": content.get("flags", {}) | TOY, "seeds": [1]}
     content.setdefault("evaluate", {}).update(noise="typo", beam=1, resamples=10)
     for spec in content["data"].values():
         spec["max_ratio"] = 99  # an untrained reverse model rambles

@@ -1,12 +1,15 @@
 """`vat-nmt` as users call it."""
 
+import random
 import re
+from pathlib import Path
 
 import pytest
 
-from tests.processes import ROOT, finish, start
+from tests.processes import LEARNING_FLAGS, ROOT, finish, start
 from vat_nmt_plugin.cli.main import main
-from vat_nmt_plugin.corpora.plain import read_lines
+from vat_nmt_plugin.corpora.plain import read_lines, write_lines
+from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.evaluation.metrics import bleu
 
 
@@ -69,4 +72,27 @@ def test_demo(tmp_path):
     assert list(scores) == ["baseline", "vat"]
     assert min(map(float, scores.values())) > 90
     assert "Synthetic" in out
+    assert "<svg" in Path(re.search("Report: (.*)", out)[1]).read_text()
     assert "Warning" not in err
+
+
+@pytest.mark.slow
+def test_the_shell_recipes_from_back_translation_to_the_report(data, tmp_path):
+    rng = random.Random(9)
+    write_lines(tmp_path / "my text", (sentence_pair(rng).en for _ in range(30)))
+    flags = [
+        *LEARNING_FLAGS,
+        "--max-update",
+        "100",
+        "--encoder-layers",
+        "1",
+        "--decoder-layers",
+        "1",
+    ]
+    script = (ROOT / "scripts/backtranslate.sh", data.path, "my text", "my runs", *flags)
+    assert "synthetic" in finish(start(*script, cwd=tmp_path))[0]
+    out = finish(start(ROOT / "scripts/evaluate.sh", "my runs", "--noise", "typo", cwd=tmp_path))[0]
+    assert re.match("vat .*baseline", out) and (tmp_path / "my runs/report/report.html").exists()
+    assert "Usage: train.sh" in finish(start(ROOT / "scripts/train.sh"), status=2)[1].replace(
+        '[RECIPES="baseline vat"] ', ""
+    )

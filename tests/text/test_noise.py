@@ -43,7 +43,7 @@ def test_seeded_line_for_line_and_counted_on_any_text(kind, lines, rate, seed):
         ("upper", "Die Straße", "DIE STRASSE"),
         ("lower", "Der  HUND", "der  hund"),
         ("title", "the (dOG) isn't", "The (Dog) Isn't"),
-        ("punctuation", "„Ja“, - 3.5 www.a.b/c !", "Ja 3.5 www.a.b/c"),
+        ("punctuation", "„Ja“, - (-3.5) www.a.b/c 4!", "Ja -3.5 www.a.b/c 4"),
         ("diacritics", "Été fu\u0308r नमस्ते 한", "Ete fur नमस्ते 한"),
         ("swap", "the (word), 1234", "the (wrod), 1234"),
         ("natural", "DOG, Straße cat", "DGO, Strasse cat"),

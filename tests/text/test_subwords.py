@@ -98,3 +98,9 @@ def test_stray_bytes_decode_to_one_valid_line(model):
 def test_too_small_a_vocabulary_is_explained(tmp_path):
     with pytest.raises(UserError, match=r"--vocab-size 100 is too small.* need \d+"):
         learn_subwords(corpus, tmp_path / "m", kind=KINDS[0], size=100, src="de", tgt="en")
+
+
+def test_pieces_that_touch_the_next_word_are_used_whole(tmp_path):
+    options = {"kind": "subword-nmt", "size": 50, "src": "fr", "tgt": "en"}
+    model = learn_subwords(lambda _: ["l'eau qu'il boit"] * 9, tmp_path, **options)
+    assert model.encode("qu'il", "fr") == ["qu'@@", "il"]

@@ -70,4 +70,5 @@ def add_evaluation_commands(command: Command) -> None:
     add("--out", type=Path, metavar="DIR", help="default: work/ and the file's name")
     add("--data", type=Path, metavar="DATA", help="prepared data, in place of the file's")
     add("--from", **LIST, dest="local", type=Path, metavar="PATH", help="archives or folders")
+    add("--seeds", nargs="+", type=int, metavar="N", help="in place of the file's")
     add("--dry-run", action="store_true", help="check the file and list the runs")

@@ -92,7 +92,9 @@ def study(args: Namespace) -> None:
     from ..pipeline.study_plan import read_study
 
     out = args.out or Path("work") / Path(args.file).stem
-    runner = StudyRunner(read_study(args.file, args.data), out, args.fairseq_flags, args.local)
+    runner = StudyRunner(
+        read_study(args.file, args.data, args.seeds), out, args.fairseq_flags, args.local
+    )
     if args.dry_run:
         print(*runner.describe(), sep="\n")
         return

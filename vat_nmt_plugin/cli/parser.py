@@ -7,6 +7,7 @@ from pathlib import Path
 from .. import __version__
 from ..corpora.catalogue import NAMES as CORPORA
 from ..pipeline.recipes import names
+from ..pipeline.search import BACKTRANSLATION_METHODS
 from ..text.preprocessing import CASES
 from ..text.subwords import KINDS
 from . import commands
@@ -78,8 +79,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--model", type=Path, metavar="RUN", help="a reverse model (default: train one)")
     add("--size", default="tiny", help="of the reverse model to train (default: %(default)s)")
     add("--recipe", default="baseline", help="and its recipe (default: %(default)s)")
-    methods = ("beam", "sampling", "topk", "noised-beam")
-    add("--method", choices=methods, default="beam", help="default: %(default)s")
+    add("--method", choices=BACKTRANSLATION_METHODS, default="beam", help="default: %(default)s")
     add("--beam", type=positive, default=5, metavar="N", help="default: %(default)s")
     add("--topk", type=positive, default=10, metavar="K", help="default: %(default)s")
     add("--ratio", type=above_zero, metavar="R", help="synthetic per real pair (default: all text)")

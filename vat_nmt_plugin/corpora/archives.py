@@ -41,7 +41,7 @@ def unpack(archive: Path, folder: Path, wanted: Callable[[str], bool]) -> list[P
                 if member.isfile() and wanted(name.name) and not name.name.startswith("._"):
                     (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
                     with path.open("wb") as copy:
-                        shutil.copyfileobj(tar.extractfile(member), copy, 1 << 20)  # type: ignore[misc]
+                        shutil.copyfileobj(tar.extractfile(member), copy, 1 << 20)  # type: ignore[arg-type]
                     written.append(path)
             while tar.fileobj.read(1 << 20):  # gzip's checksum comes after the last member
                 if tar.fileobj.tell() > most:

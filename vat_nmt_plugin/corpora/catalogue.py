@@ -16,6 +16,7 @@ class Part:
     urls: tuple[str, ...] = ()
     page: str = ""  # where a person can get it, if a program cannot
     archives: tuple[str, ...] = ()  # what it is called there
+    release: str = ""  # how the names of its neighbours start, if its own is the same each year
 
     def archive_names(self) -> tuple[str, ...]:
         return self.archives or tuple(url.rpartition("/")[2] for url in self.urls)
@@ -33,7 +34,9 @@ def _wit3(year: int, other: str, name: str) -> Part:
     pairs, release = (f"{other}-en", f"en-{other}"), f"20{year}-01"
     archives = (*(f"{pair}.tgz" for pair in pairs), f"{release}.tgz")
     prefixes = tuple(f"{name}.{pair}" for pair in pairs)
-    return Part(prefixes, page=f"https://wit3.fbk.eu/{release}", archives=archives)
+    return Part(
+        prefixes, page=f"https://wit3.fbk.eu/{release}", archives=archives, release=f"IWSLT{year}."
+    )
 
 
 def _ted_tests(other: str) -> list[Part]:

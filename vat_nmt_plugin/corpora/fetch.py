@@ -1,5 +1,6 @@
 """Finding a known corpus's parts: among the user's files, inside archives, or by downloading."""
 
+import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,8 @@ from ..errors import UserError
 from .archives import is_archive, unpack
 from .catalogue import Part
 from .locate import find_files
+
+_WIT3 = "IWSLT"
 
 
 class Fetcher:
@@ -56,13 +59,13 @@ class Fetcher:
                 file.with_name(prefix): None
                 for prefix in part.prefixes
                 for file in files
-                if file.name.startswith(prefix)
+                if file.name.startswith(prefix) and not _of_another_release(file, part)
             }
             matches = [
                 found for place in places if (found := find_files(place, self.src, self.tgt))
             ]
             # Releases share file names, so a folder with two must not give one of them by chance.
-            if rivals := [m[0] for m in matches[1:] if m[0].name == matches[0][0].name]:
+            if rivals := [m[0] for m in matches[1:] if _same_name(m[0], matches[0][0])]:
                 raise UserError(
                     f"found both {matches[0][0]} and {rivals[0]}; name a narrower folder"
                 )
@@ -77,12 +80,28 @@ class Fetcher:
         starts = tuple(name for part in missing for name in (*part.prefixes, *part.archive_names()))
         if not missing:
             return
-        folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        files = unpack(archive, folder, lambda name: name.startswith(starts))
+        folder = Path(tempfile.mkdtemp(dir=self.scratch), archive.name)
+        files = unpack(archive, folder, lambda name: name.startswith((*starts, _WIT3)))
         if archive.is_relative_to(self.scratch):
             files = [file for file in files if not is_archive(file)]  # two levels are enough
         self._search(sorted(files))
 
 
+def _of_another_release(file: Path, part: Part) -> bool:
+    neighbours = [path.name for path in file.parent.glob(f"{_WIT3}*")] if part.release else []
+    return bool(neighbours) and not any(name.startswith(part.release) for name in neighbours)
+
+
+def _same_name(one: Path, other: Path) -> bool:
+    return one.name.removesuffix(".gz") == other.name.removesuffix(".gz")
+
+
 def _files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
+    """Not those in hidden folders, nor the text of prepared data, which has the same names."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        if "manifest.json" in names and "text" in folders:
+            folders.clear()
+        found += [Path(parent, name) for name in names]
+    return sorted(found)

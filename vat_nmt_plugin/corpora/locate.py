@@ -15,7 +15,8 @@ from .tsv import read_tsv
 
 # What follows a prefix in the source's name and in the references' names. Each may be gzipped.
 _LAYOUTS = (
-    (r"\.{src}", r"\.{tgt}(\.?\d)?"),
+    (r"\.{src}", r"\.{tgt}"),
+    (r"\.{src}", r"\.{tgt}\.?\d"),
     (r"\.{src}\.xml", r"\.{tgt}\.xml"),
     (r"[.-]src\.{src}\.sgml?", r"[.-]ref\.{tgt}\.sgml?"),
     (r"[.-]src\.{src}(\.txt)?", r"[.-]ref(\.\w+)?\.{tgt}(\.txt)?"),
@@ -32,12 +33,13 @@ class Corpus:
 
 def open_corpus(name: str, src: str, tgt: str, scratch: Path) -> Corpus:
     """`name` is a prefix, a file, `SOURCE,REFERENCE...`, or one of these inside a tar archive."""
-    path = Path(name)
+    if not (path := Path(name)).name:
+        raise UserError(f"{name!r} names no corpus; give a prefix P of P.{src} and P.{tgt}")
     listed = [Path(part) for part in name.split(",")]
     if len(listed) > 1 and listed[0].is_file():
         return _of_files(name, listed, src, tgt)
     if archive := next((p for p in (path, *path.parents) if is_archive(p) and p.is_file()), None):
-        folder = Path(tempfile.mkdtemp(dir=scratch))
+        folder = Path(tempfile.mkdtemp(dir=scratch), archive.name)  # messages will name it
         inner = path.relative_to(archive)
         wanted = _prefix(inner.name, src, tgt) or inner.name
         unpacked = unpack(archive, folder, lambda member: member.startswith(wanted))
@@ -66,7 +68,7 @@ def find_files(path: Path, src: str, tgt: str) -> list[Path]:
     for prefix in filter(None, prefixes):
         for layout in _LAYOUTS:
             sources, references = (_matching(names, prefix, ending, src, tgt) for ending in layout)
-            if sources and references:
+            if sources and references and sources[0] not in references:
                 return [path.with_name(name) for name in (sources[0], *references)]
     return (
         [path] if path.is_file() and _format(path) in (".tsv", ".xml") and not prefixes[1] else []

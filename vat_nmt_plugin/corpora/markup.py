@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,7 +10,9 @@ from xml.etree import ElementTree
 from ..errors import UserError
 from .plain import Row, read_parallel, read_text
 
-_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_ENTITY = re.compile(
+    r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});|^<!\[CDATA\[(.*)\]\]>$"
+)
 _METADATA = re.compile(
     r"\s*</?(url|keywords|speaker|talkid|title|description|reviewer|translator|doc)[\s>]", re.I
 )
@@ -24,11 +26,13 @@ Segments = dict[tuple[str, str, int], str]  # by document, segment id and repeat
 
 def unescape(text: str) -> str:
     """XML's entities only: `html.unescape` would also turn "R&D&para" into a pilcrow."""
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return _ENTITY.sub(
+        lambda found: html.unescape(found[0]) if found[1] is None else found[1], text
+    )
 
 
 def _one_line(text: str) -> str:
-    return re.sub(r"\s*\n\s*", " ", text.strip().removeprefix("\ufeff").strip())
+    return " ".join(filter(None, map(str.strip, text.strip().removeprefix("\ufeff").split("\n"))))
 
 
 def read_train_tags(source: Path, target: Path, *, verbatim: bool = False) -> Iterator[Row]:
@@ -41,7 +45,9 @@ def read_train_tags(source: Path, target: Path, *, verbatim: bool = False) -> It
         if verbatim and tags[0] in (None, "title", "description"):
             yield tuple(_PROSE_TAGS.sub("", line).strip() for line in row)
         elif not tags[0]:
-            yield tuple(unescape(unescape(line)).strip() for line in row)  # some were escaped twice
+            yield tuple(
+                _one_line(unescape(unescape(line))) for line in row
+            )  # some were escaped twice
 
 
 def read_segments(source: Path, *references: Path, verbatim: bool = False) -> Iterator[Row]:
@@ -125,8 +131,9 @@ def read_wmt_xml(path: Path, src: str, tgt: str) -> Iterator[Row]:
     translated = {index for segments in in_language(tgt) for index, _ in segments}
     sources = {key: text for key, text in in_language(src)[0].items() if key[0] in translated}
     references = [segments for segments in in_language(tgt) if sources.keys() <= segments.keys()]
-    if not references:
-        index, segment = min(sources.keys() - in_language(tgt)[0].keys())
+    references = references or [dict(ChainMap(*in_language(tgt)))]  # translators took turns
+    if lacking := sources.keys() - references[0].keys():
+        index, segment = min(lacking)
         document_id = documents[index].get("id")
         raise UserError(f"{path}: segment {segment} of document {document_id!r} has no reference")
     for key, text in sources.items():

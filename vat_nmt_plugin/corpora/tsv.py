@@ -11,7 +11,7 @@ _SOURCE_NAMES = ("source", "src")
 _TARGET_NAMES = ("target", "tgt", "trg", "reference", "ref", "translation")
 _LANGUAGE_NAMES = {
     "de": ("german", "deutsch", "deu"),
-    "en": ("english", "eng"),
+    "en": ("english", "englisch", "anglais", "eng"),
     "fr": ("french", "français", "fra"),
 }
 # Corpora leave quotes bare, so the csv module would join lines at the first unmatched one.
@@ -20,38 +20,49 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 def read_tsv(path: Path, src: str, tgt: str) -> Iterator[Row]:
     columns: list[int] = []
-    width, all_quoted = 2, False
+    width, quoting = 2, _is_quoted(path)
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
             continue
-        cells = line.split("\t")
+        cells = [*map(_unquote, line.split("\t"))] if quoting else line.split("\t")
         if not columns:
-            if named := _named_columns(cells, src, tgt):
-                columns, width, all_quoted = named, len(cells), all(map(_QUOTED.fullmatch, cells))
+            backwards = bool(re.search(rf"(?<![a-z]){tgt}[-_]{src}(?![a-z])", path.name, re.I))
+            roles = (_TARGET_NAMES, _SOURCE_NAMES) if backwards else (_SOURCE_NAMES, _TARGET_NAMES)
+            sources, targets = _named(cells, src, roles[0]), _named(cells, tgt, roles[1])
+            if len(sources) == 1 and targets:
+                columns, width = [*sources, *targets], len(cells)
                 continue
-            reversed_name = re.search(rf"(?<![a-z]){tgt}[-_]{src}(?![a-z])", path.name, re.I)
-            columns = [1, 0] if reversed_name else [0, 1]
+            if sources or targets:
+                raise UserError(
+                    f"{path}:{number}: looks like a header, but does not name one {src} column "
+                    f"and an {tgt} column; start the file with a row that does"
+                )
+            columns = [1, 0] if backwards else [0, 1]
         if len(cells) <= max(columns) or any(map(str.strip, cells[width:])):
             raise UserError(
                 f"{path}:{number}: expected {width} tab-separated columns, found {len(cells)}; "
                 f"mend the row, or start the file with a header that names {src} and {tgt}"
             )
-        yield tuple(_unquote(cells[column], all_quoted) for column in columns)
+        yield tuple(cells[column] for column in columns)
 
 
-def _named_columns(cells: list[str], src: str, tgt: str) -> list[int]:
-    """The source's column, then those of the references: `en`, or `ref1` and `ref2`."""
-    names = [cell.strip(' "').casefold() for cell in cells]
-
-    def find(lang: str, roles: tuple[str, ...]) -> list[int]:
-        known = "|".join((lang.casefold(), *_LANGUAGE_NAMES.get(lang, ()), *roles))
-        return [i for i, name in enumerate(names) if re.fullmatch(rf"({known})[ ._-]?\d?", name)]
-
-    sources, targets = find(src, _SOURCE_NAMES), find(tgt, _TARGET_NAMES)
-    return [*sources, *targets] if len(sources) == 1 and targets else []
+def _named(cells: list[str], lang: str, roles: tuple[str, ...]) -> list[int]:
+    """The columns called, say, `en`, `en_US`, `English`, `target text` or `ref2`."""
+    known = "|".join((lang, *_LANGUAGE_NAMES.get(lang, ()), *roles))
+    name = re.compile(rf"({known})([ ._-]?\d|[_-][a-z]{{2}}|[ _-]text)?", re.I)
+    return [column for column, cell in enumerate(cells) if name.fullmatch(cell.strip(' "'))]
 
 
-def _unquote(cell: str, all_quoted: bool) -> str:
-    """Undo a spreadsheet's quoting, which shows in doubled quotes or in a quoted header."""
+def _is_quoted(path: Path) -> bool:
+    """Whether the whole file follows one of the rules by which spreadsheets quote cells."""
+    rules = [re.compile(needs_quotes) for needs_quotes in ('"', '[",]', "")]
+    for cell in (cell for line in read_lines(path) for cell in line.split("\t") if cell):
+        text = _unquote(cell)
+        if not (rules := [rule for rule in rules if bool(rule.search(text)) == (text != cell)]):
+            return False
+    return True
+
+
+def _unquote(cell: str) -> str:
     quoted = _QUOTED.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted and (all_quoted or '""' in quoted[1]) else cell
+    return quoted[1].replace('""', '"') if quoted else cell

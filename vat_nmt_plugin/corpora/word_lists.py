@@ -1,6 +1,7 @@
 """Lists that give each word its misspellings or its neighbours."""
 
 import json
+import re
 from pathlib import Path
 
 from ..errors import UserError
@@ -14,7 +15,7 @@ def read_word_lists(path: Path) -> dict[str, list[str]]:
     if path.name.lower().removesuffix(".gz").endswith(".json"):
         rows = _json_rows(path)
     else:
-        rows = [line.replace(",", " ").replace(";", " ").split() for line in read_lines(path)]
+        rows = [re.findall(r'[^\s,;"]+', line) for line in read_lines(path)]
     lists: dict[str, list[str]] = {}
     for word, *variants in filter(None, rows):
         if variants:

@@ -33,7 +33,7 @@ class Objective:
         )
         self._clean_memory: Any = None
         # One draw serves every pass, so that a KL between two of them sees only the perturbation.
-        self._noise = passes.bottleneck and passes.bottleneck.noise(len(self.scored_rows))
+        self._noise = passes.bottleneck.noise(len(self.scored_rows)) if passes.bottleneck else None
         self.clean_latent: Gaussian | Mixture | None = None
 
     def plain(self) -> tuple[Tensor, dict[str, Tensor]]:

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from . import metrics
-from .conditions import Condition
+from .conditions import CLEAN, Condition
 from .faults import NAMES as FAULTS
 from .faults import count_faults
-from .significance import Resampler, holm, interval, p_value, seed_p_value
+from .significance import Resampler, bootstrap_p_value, holm, interval, p_value, seed_p_value
 
 Outputs = Mapping[str, Sequence[Sequence[str]]]  # by condition: each training seed's translations
 Scores = Callable[[str, str], np.ndarray]  # (metric, condition) -> [seeds, 1 + resamples]
 Measure = Callable[[Scores], np.ndarray]
 
-_METRICS = {"bleu": metrics.bleu_scorer, "chrf": metrics.chrf_scorer}
+_METRICS = ("bleu", "chrf")
 
 
 class Comparison:
@@ -67,29 +67,40 @@ class Comparison:
         elif (base := condition.base.name) in self.outputs[system]:
             row |= self._robust(system, [name], base)
             pairs = zip(self.outputs[system][base], runs, strict=True)
-            agreement = [metrics.consistency(*pair, lowercase=self.lowercase) for pair in pairs]
+            agreement = [
+                metrics.consistency(*pair, lowercase=self.lowercase, lang=self.lang)
+                for pair in pairs
+            ]
             row["consis"] = float(np.mean(agreement))
         counts = [count_faults(condition.sources, run, condition.references[0]) for run in runs]
         totals = {fault: np.sum([c[fault] for c in counts], 0).tolist() for fault in FAULTS}
         return row | {"faults": {k: {"count": n, "of": of} for k, (n, of) in totals.items()}}
 
     def _overall(self, system: str) -> dict[str, Any]:
-        """Means over the synthetic noises that changed something, if the system faced them all."""
-        noisy = [
-            c for c in self.conditions.values() if c.noise and c.noise["changes"]["changed_words"]
-        ]
-        names = [condition.name for condition in noisy]
-        if not noisy or not {*names, noisy[0].root.name} <= self.outputs[system].keys():
+        """Means over the synthetic noises that changed something, and that all systems faced."""
+        shared = set.intersection(*map(set, self.outputs.values()))
+        noisy = (c for c in self.conditions.values() if c.noise and c.name in shared)
+        if not (names := [c.name for c in noisy if c.noise["changes"]["changed_words"]]):
             return {}
         overall = {"bleu": self._estimate(system, partial(_mean_score, "bleu", names), names)}
-        return overall | self._robust(system, names, noisy[0].root.name)
+        return overall | self._robust(system, names, CLEAN)
 
     def _robust(self, system: str, names: list[str], base: str) -> dict[str, Any]:
-        if not self._bootstrapped(system, "bleu", base)[:, 0].all():
-            return {}  # no share of nothing
-        return {"robust": self._estimate(system, partial(_kept_share, names, base), [*names, base])}
+        def has_a_share(name: str) -> bool:
+            return base in self.outputs[name] and all(self._bootstrapped(name, "bleu", base)[:, 0])
 
-    def _estimate(self, system: str, measure: Measure, needs: list[str]) -> dict[str, Any]:
+        if not has_a_share(system):
+            return {}
+        estimate = self._estimate(
+            system, partial(_kept_share, names, base), [*names, base], ratio=True
+        )
+        if not has_a_share(self.baseline):
+            estimate.pop("versus", None)
+        return {"robust": estimate}
+
+    def _estimate(
+        self, system: str, measure: Measure, needs: list[str], ratio: bool = False
+    ) -> dict[str, Any]:
         ours = measure(partial(self._bootstrapped, system))
         estimate = _with_interval(ours.mean(0))
         if len(ours) > 1:
@@ -98,17 +109,22 @@ class Comparison:
             return estimate
         theirs = measure(partial(self._bootstrapped, self.baseline))
         first, second = (
-            measure(lambda *key, side=side: self._shuffled(system, *key)[side]).mean(0)  # type: ignore[misc]
+            measure(lambda *key, side=side: self._shuffled(system, *key)[side]).mean(0)
             for side in (0, 1)
         )
         # A difference must survive both another test set and other training seeds.
         p = max(p_value(first - second), seed_p_value(ours[:, 0].tolist(), theirs[:, 0].tolist()))
-        return estimate | {"versus": _with_interval(ours.mean(0) - theirs.mean(0)) | {"p": p}}
+        differences = ours.mean(0) - theirs.mean(0)
+        if ratio:  # systems of unlike quality can keep the same share, yet are not exchangeable
+            p = max(p, bootstrap_p_value(differences))
+        return estimate | {"versus": _with_interval(differences) | {"p": p}}
 
     def _new_scorer(self, metric: str, root: str) -> metrics.Scorer:
         references = self.conditions[root].references
-        if metric in _METRICS:
-            return _METRICS[metric](references, lowercase=self.lowercase)
+        if metric == "bleu":
+            return metrics.bleu_scorer(references, lowercase=self.lowercase, lang=self.lang)
+        if metric == "chrf":
+            return metrics.chrf_scorer(references, lowercase=self.lowercase)
         return metrics.tokenized_bleu_scorer(references, self.lang, lowercase="lower" in metric)
 
     def _statistics(self, system: str, metric: str, name: str) -> list[np.ndarray]:

@@ -56,7 +56,7 @@ def noisy_conditions(
 
 
 def _parse(spec: str) -> tuple[str, Sequence[float | None]]:
-    kind, _, rates = spec.partition(":")
+    kind, _, rates = str(spec).partition(":")
     try:
         return kind.lower(), sorted(map(float, rates.split(","))) if rates else [None]
     except ValueError:

@@ -28,7 +28,8 @@ def telling_examples(comparison: Comparison) -> list[dict[str, Any]]:
                     for line, (a, b) in enumerate(zip(first, second, strict=True))
                 ]
     gaps.sort(key=lambda gap: -abs(gap[0]))
-    examples, lines, slots = [], set(), []
+    examples, lines = [], set()
+    slots: list[tuple[bool, str]] = []
     most = max(1, _SHOWN // len(comparison.conditions))
     for gap, name, line, pair, scores in gaps:
         condition, slot = comparison.conditions[name], (gap > 0, name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
@@ -57,8 +57,10 @@ class Scorer:
         return float(self.scores(self.statistics(translations).sum(0, keepdims=True))[0])
 
 
-def bleu_scorer(references: Sequence[Lines], *, lowercase: bool = False) -> Scorer:
-    return Scorer(BLEU(lowercase), references)
+def bleu_scorer(references: Sequence[Lines], *, lowercase: bool = False, lang: str = "") -> Scorer:
+    # sacreBLEU's choice for Japanese needs MeCab and its dictionary.
+    tokenize = {"zh": "zh", "ja": "char"}.get(lang.lower().partition("_")[0])
+    return Scorer(BLEU(lowercase, tokenize=tokenize), references)
 
 
 def chrf_scorer(references: Sequence[Lines], *, lowercase: bool = False) -> Scorer:
@@ -71,14 +73,12 @@ def tokenized_bleu_scorer(references: Sequence[Lines], lang: str, *, lowercase: 
     return Scorer(metric, references, lambda line: " ".join(moses_tokens(line, lang)))
 
 
-def bleu(translations: Lines, *references: Lines, lowercase: bool = False) -> Score:
-    scorer = bleu_scorer(references, lowercase=lowercase)
+def bleu(translations: Lines, *references: Lines, **options: Any) -> Score:
+    scorer = bleu_scorer(references, **options)
     return Score(scorer.score(translations), scorer.signature)
 
 
-def consistency(clean: Lines, noisy: Lines, *, lowercase: bool = False) -> float:
+def consistency(clean: Lines, noisy: Lines, **options: Any) -> float:
     """CONSIS: the harmonic mean of the two outputs' BLEU against each other."""
-    one, other = (
-        bleu(*pair, lowercase=lowercase).score for pair in ((clean, noisy), (noisy, clean))
-    )
+    one, other = bleu(clean, noisy, **options).score, bleu(noisy, clean, **options).score
     return 2 * one * other / (one + other) if one + other else 0.0

@@ -15,7 +15,7 @@ _COPIES_AT_ONCE = 64
 
 def latent_parts(state: Tensor, bottleneck: Bottleneck | None, parts: int) -> list[Tensor]:
     """A model's K heads, or else `parts` equal slices of its latent mean or of `state` itself."""
-    latent = bottleneck and bottleneck.analyse(state)
+    latent = bottleneck.analyse(state) if bottleneck else None
     if latent is None or isinstance(latent, Gaussian):
         return list((latent.mean if latent else state).tensor_split(parts, -1))
     return list(latent.heads.unbind(-2))

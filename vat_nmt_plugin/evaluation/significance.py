@@ -49,6 +49,17 @@ def p_value(shuffled_differences: np.ndarray) -> float:
     return float(np.mean(sizes >= sizes[0] - _TIE))
 
 
+def bootstrap_p_value(differences: np.ndarray) -> float:
+    """The level at which the interval would just touch 0."""
+    beyond = min(np.sum(differences[1:] <= _TIE), np.sum(differences[1:] >= -_TIE))
+    return min(1.0, float(2 * (1 + beyond) / len(differences)))
+
+
+def enough_resamples(tests: int) -> int:
+    """With fewer, no p-value could stay below the level after Holm's correction."""
+    return round(2 * tests / LEVEL)
+
+
 def seed_p_value(ours: Sequence[float], theirs: Sequence[float]) -> float:
     """Welch's test over training seeds; 0 where they show no spread to judge by."""
     if min(len(ours), len(theirs)) < 2 or np.ptp(ours) + np.ptp(theirs) < _TIE:

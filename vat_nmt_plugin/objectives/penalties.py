@@ -72,7 +72,9 @@ def head_pairs(heads: Tensor) -> tuple[Tensor, Tensor]:
     """Cosines and squared distances of all pairs among [tokens, K, latent]: [tokens, pairs]."""
     heads = widen(heads)
     products = heads @ heads.mT
-    first, second = torch.triu_indices(*products.shape[1:], offset=1, device=heads.device)
+    first, second = torch.triu_indices(
+        heads.shape[1], heads.shape[1], offset=1, device=heads.device
+    )
     squares, crossed = products.diagonal(dim1=1, dim2=2), products[:, first, second]
     cosines = crossed * (squares[:, first] * squares[:, second]).clamp_min(1e-20).rsqrt()
     return cosines, squares[:, first] + squares[:, second] - 2 * crossed

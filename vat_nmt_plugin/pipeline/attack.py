@@ -24,7 +24,7 @@ from ..evaluation.attacks.candidates import (
 from ..evaluation.attacks.search import Candidates, Swaps, Victim
 from ..evaluation.attacks.success import attack_scores
 from ..evaluation.metrics import bleu
-from ..files import require_own, write_json, write_text
+from ..files import replace_texts, require_own, write_json
 from ..text.keyboards import layout_of
 from ..text.words import Sentence
 from .reference_loss import ReferenceLoss
@@ -63,7 +63,7 @@ def attack(
 ) -> dict[str, Any]:
     """Write `out`/attack.json and the sentences; return the former. `options` are Attack's."""
     plan = Attack(**options)
-    require_own(out / "attack.json", _MARK)
+    require_own(out / "attack.json", _MARK, ["sentences"])
     if not 0 < plan.budget <= 1:
         raise UserError(f"--budget is a share of the words, above 0 and up to 1, not {plan.budget}")
     for system in (system for system in systems if not system.models):
@@ -84,16 +84,19 @@ def attack(
         if of_characters:
             return [*map(character_candidates, sentences)]
         text = [line for condition in sets for line in condition.sources]
+        if (run := systems[0].models[0].run) and run.held_out.exists():
+            text += [row[0] for row in run.held_out.held_out_rows()]
         return _word_candidates(sentences, plan, _neighbours(plan, src, victims[0], text))
 
     results: dict[str, Any] = {}
-    texts = {"source.txt": sources, "reference.txt": references[0]}
+    lowercase = any(victim.subwords.preprocessing.case == "lower" for victim in victims)
+    scoring: dict[str, Any] = {"lowercase": lowercase, "lang": tgt}
+    texts: dict[str, Sequence[str]] = {"source.txt": sources, "reference.txt": references[0]}
     for system, loss in zip(systems, victims, strict=True):
         translate = Translator(system.models[0], beam=plan.beam).translate
-        lowercase = loss.subwords.preprocessing.case == "lower"
-        folder = system.name.replace("/", "-")
+        folder = system.folder_name
         before = texts[f"{folder}/clean.{tgt}"] = translate(sources)
-        results[system.name] = {"clean_bleu": bleu(before, *references, lowercase=lowercase).score}
+        results[system.name] = {"clean_bleu": bleu(before, *references, **scoring).score}
         for method in plan.method:
             lists = candidates(method == "gradient-char")
             cases = list(zip(sentences, references[0], lists, strict=True))
@@ -110,24 +113,21 @@ def attack(
                 after = translate(attacked)
                 texts |= {f"{folder}/{name}.{src}": attacked, f"{folder}/{name}.{tgt}": after}
                 results[system.name][name] = {
-                    **attack_scores(
-                        sources, attacked, before, after, *references, lowercase=lowercase
-                    ),
+                    **attack_scores(sources, attacked, before, after, *references, **scoring),
                     "words_changed": sum(len(swaps) for swaps, _ in edits) / len(edits),
                     "queries": sum(queries for _, queries in edits) / len(edits),
                 }
-    for name, lines in texts.items():
-        write_text(out / name, "".join(f"{line}\n" for line in lines))
     settings = {
         key: str(value) if isinstance(value, Path) else value for key, value in asdict(plan).items()
     }
     summary = {
         _MARK: 1,
         "test_set": sets[0].label,
-        "settings": settings | {"sentences": len(rows)},
+        "settings": settings | {"sentences": len(rows), "lowercase": lowercase},
         "systems": results,
     }
     write_json(out / "attack.json", summary)
+    replace_texts(out / "sentences", texts)
     return summary
 
 
@@ -146,7 +146,7 @@ def search_sentences(
         if method == "pwws":
             swaps = search.pwws(*task)
         elif method == "genetic":
-            sizes = {"population": plan.population, "generations": plan.generations}
+            sizes: dict[str, Any] = {"population": plan.population, "generations": plan.generations}
             swaps = search.genetic(*task, Random(f"{plan.seed} {number}"), **sizes)
         else:
             swaps = search.gradient_guided(*task, partial(loss.gains, sentence, reference))

@@ -1,6 +1,7 @@
 """From prepared data and target-language text to new prepared data with synthetic sources."""
 
 import random
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -12,19 +13,20 @@ from tqdm import tqdm
 
 from ..corpora.cleaning import Cleaner, fingerprint
 from ..corpora.plain import Row, read_lines, write_lines
-from ..errors import UserError
+from ..errors import UserError, require_choice, require_count
 from ..files import atomic, sha256
 from ..text.subwords import RESERVED, copy_subwords
 from ..text.word_order import roughen
 from .folders import DataFolder, WorkFolder
 from .prepare import Settings
-from .search import Search
+from .search import BACKTRANSLATION_METHODS, Search
 from .split_writer import Section, SplitWriter
 from .stored_model import StoredModel
 from .train import train
 from .translate import Translator
 
 TAG = RESERVED[0]
+_CAMPAIGN_MARKUP = re.compile(r"\s*<(?:seg\s+id\s*=|talkid>)", re.I)
 _LONGEST_LINE = 4000  # characters; no line beyond this could pass the limit on subwords
 
 
@@ -41,6 +43,11 @@ class Plan:
     reverse_flags: Sequence[str] = field(default_factory=list)
     reverse_size: str = "tiny"
     reverse_recipe: str = "baseline"
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, BACKTRANSLATION_METHODS)
+        for name in ("beam", "topk", "upsample", "shard_lines"):
+            require_count(name, getattr(self, name))
 
     def search(self, shard: int) -> Search:
         seed = random.Random(f"{self.seed} {shard}").getrandbits(31)
@@ -65,13 +72,19 @@ def backtranslate(
 
     work = WorkFolder(out.resolve().with_name(f"{out.resolve().name}.work"))
     shards = work.path / "shards"
-    with work.claimed(request):
+    # Whether a reverse model may be trained further is for `train` to say.
+    with work.claimed({k: v for k, v in request.items() if k != "reverse_flags"}):
         if "monolingual" not in work.read_manifest():
             counts = _write_shards(data, mono, plan, shards)
             work.write_manifest(work.read_manifest() | {"monolingual": counts})
         targets = sorted(shards.glob("*.target"))
+        reverse = reverse or _train_reverse_model(data, plan, work.path)
+        if work.read_manifest().get("model") != reverse.fingerprint:
+            for outdated in shards.glob("*.source"):
+                outdated.unlink()
+            work.write_manifest(work.read_manifest() | {"model": reverse.fingerprint})
         if waiting := [shard for shard in targets if not shard.with_suffix(".source").exists()]:
-            translator = Translator(reverse or _train_reverse_model(data, plan, work.path))
+            translator = Translator(reverse)
             for shard in tqdm(waiting, "back-translating", unit=" shards", disable=None):
                 _translate_shard(translator, shard, plan)
         with atomic(out) as draft:
@@ -101,7 +114,7 @@ def _write_shards(
     dropped = dict.fromkeys(("empty", "too_long", "in_training", "in_held_out", "duplicate"), 0)
 
     def usable() -> Iterator[str]:
-        for line in chain.from_iterable(map(read_lines, mono)):
+        for line in chain.from_iterable(map(_plain_lines, mono)):
             key = fingerprint(line)
             if not line.strip() or len(line) > _LONGEST_LINE:
                 dropped["too_long" if line.strip() else "empty"] += 1
@@ -129,6 +142,14 @@ def _write_shards(
     return {"used": wanted, "beyond_ratio": available - wanted, **dropped}
 
 
+def _plain_lines(path: Path) -> Iterator[str]:
+    """Markup would be translated too, and would hide test sentences from the filter."""
+    for number, line in enumerate(read_lines(path), 1):
+        if _CAMPAIGN_MARKUP.match(line):
+            raise UserError(f"{path}:{number}: is markup; --mono takes plain text only")
+        yield line
+
+
 def _sample(lines: Iterator[str], available: int, wanted: int, rng: random.Random) -> Iterator[str]:
     """Exactly `wanted` of the lines, each as likely as any other, in order and in one pass."""
     for seen, line in enumerate(lines):
@@ -147,9 +168,10 @@ def _train_reverse_model(data: DataFolder, plan: Plan, work: Path) -> StoredMode
             writer = SplitWriter(
                 folder, copy_subwords(data.subwords, folder.subwords, reverse=True)
             )
+            splits = {"train": data.real_pairs(), "valid": data.rows("valid")}
             pairs = {
-                split: writer.write(split, [Section(row[1::-1] for row in data.rows(split))])[0]
-                for split in ("train", "valid")
+                split: writer.write(split, [Section(row[1::-1] for row in rows)])[0]
+                for split, rows in splits.items()
             }
             settings = manifest["settings"] | {"src": tgt, "tgt": src}
             folder.seal(

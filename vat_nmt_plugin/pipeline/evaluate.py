@@ -1,6 +1,6 @@
 """From systems to a report on their robustness."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,17 +8,19 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from ..corpora.word_lists import read_word_lists
-from ..errors import UserError
+from ..errors import UserError, require_choice, require_count
 from ..evaluation.comparison import Comparison, Outputs
 from ..evaluation.conditions import CLEAN, Condition, noisy_conditions
 from ..evaluation.examples import telling_examples
 from ..evaluation.report.answer import answers
-from ..evaluation.report.page import write_report
-from ..files import require_own, write_text
+from ..evaluation.report.page import REPORT_FILES, write_report
+from ..evaluation.significance import enough_resamples
+from ..files import replace_texts, require_own
 from .outputs import given_outputs, model_outputs
 from .systems import System
 from .test_sets import find_test_sets, natural_noise
 from .training_log import read_training_log
+from .translate import ENGINES
 
 _MARK = "report_version"
 
@@ -41,6 +43,12 @@ class Evaluation:
     device: str = "cpu"
     cache: Path | None = None
 
+    def __post_init__(self) -> None:
+        require_count("beam", self.beam)
+        require_count("resamples", self.resamples)
+        require_choice("engine", self.engine, ENGINES)
+        require_choice("device", self.device, ("cpu", "cuda"))
+
 
 def evaluate(
     systems: Sequence[System], src: str, tgt: str, out: Path, **options: Any
@@ -48,8 +56,8 @@ def evaluate(
     """Write the report into `out`, and return its results. `options` are those of Evaluation."""
     settings = Evaluation(**options)
     systems = _baseline_first(systems, settings.baseline)
-    require_own(out / "results.json", _MARK)
-    test_set, conditions = _conditions(systems, src, tgt, settings)
+    require_own(out / "results.json", _MARK, (*REPORT_FILES, "inputs", "outputs"))
+    test_set, conditions = build_conditions(systems, src, tgt, settings)
     # Ready files first: a fault in one should not wait for the decoding.
     outputs: dict[str, Outputs] = {
         s.name: given_outputs(s, conditions) if s.output else {} for s in systems
@@ -63,7 +71,8 @@ def evaluate(
         outputs[system.name] = {c.name: [run[c.name] for run in runs] for c in conditions}
 
     lowers = any(m.subwords.preprocessing.case == "lower" for s in systems for m in s.models)
-    statistics = {"resamples": settings.resamples, "seed": settings.seed}
+    resamples = max(settings.resamples, enough_resamples(len(conditions)))
+    statistics = {"resamples": resamples, "seed": settings.seed}
     comparison = Comparison(
         conditions,
         outputs,
@@ -84,17 +93,12 @@ def evaluate(
         "examples": telling_examples(comparison),
     }
     results["answers"] = answers(results)
-    for condition in conditions:
-        _write_lines(out / "inputs" / f"{condition.name}.txt", condition.sources)
-        for system in (system for system in systems if len(system.models) == 1):
-            path = out / "outputs" / system.name.replace("/", "-") / f"{condition.name}.txt"
-            _write_lines(path, outputs[system.name][condition.name][0])
     write_report(results, out)
+    replace_texts(out / "inputs", {f"{c.name}.txt": c.sources for c in conditions})
+    for system in (system for system in systems if len(system.models) == 1):
+        texts = {f"{name}.txt": runs[0] for name, runs in outputs[system.name].items()}
+        replace_texts(out / "outputs" / system.folder_name, texts)
     return results
-
-
-def _write_lines(path: Path, lines: Iterable[str]) -> None:
-    write_text(path, "".join(f"{line}\n" for line in lines))
 
 
 def _baseline_first(systems: Sequence[System], wanted: str | None) -> list[System]:
@@ -110,14 +114,14 @@ def _baseline_first(systems: Sequence[System], wanted: str | None) -> list[Syste
     return sorted(systems, key=lambda system: system is not (found or systems)[0])
 
 
-def _conditions(
+def build_conditions(
     systems: Sequence[System], src: str, tgt: str, settings: Evaluation
 ) -> tuple[str, list[Condition]]:
     main, *others = find_test_sets(
         systems,
         src,
         tgt,
-        data=settings.data,
+        data=Path(settings.data) if settings.data else None,
         tests=settings.test,
         domains=settings.domain,
         development=settings.development,

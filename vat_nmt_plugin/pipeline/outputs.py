@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -14,6 +15,8 @@ from ..files import atomic
 from .stored_model import StoredModel
 from .systems import System
 from .translate import Translator
+
+logger = logging.getLogger(__name__)
 
 
 def model_outputs(
@@ -43,7 +46,10 @@ def given_outputs(system: System, conditions: Sequence[Condition]) -> dict[str, 
     assert system.output
     files = {CLEAN: system.output}
     if system.output.is_dir():
-        files = {path.stem: path for path in system.output.glob("*.txt")}
+        given = {path.name.lower(): path for path in system.output.glob("*.[tT][xX][tT]")}
+        files = {c.name: file for c in conditions if (file := given.get(f"{c.name.lower()}.txt"))}
+        for unused in sorted({*given.values()} - {*files.values()}):
+            logger.warning("%s: not used, as no condition has that name", unused)
     outputs = {}
     for condition in (condition for condition in conditions if condition.name in files):
         lines, count = list(read_lines(files[condition.name])), len(condition.sources)

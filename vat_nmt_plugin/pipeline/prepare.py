@@ -12,9 +12,10 @@ from tqdm import tqdm
 from ..corpora.cleaning import MAX_PIECES, MAX_RATIO, Cleaner, Limits
 from ..corpora.locate import Corpus, open_corpus
 from ..corpora.plain import Row, write_lines
-from ..errors import UserError
+from ..errors import UserError, require_choice, require_count
 from ..files import atomic, scratch_beside, sha256
-from ..text.subwords import learn_subwords
+from ..text.preprocessing import CASES
+from ..text.subwords import KINDS, learn_subwords
 from .folders import DataFolder
 
 _SAMPLE_PAIRS = 1_000_000  # subwords are learnt from at most this many, evenly spaced
@@ -38,11 +39,15 @@ class Settings:
 
     def __post_init__(self) -> None:
         for lang in (self.src, self.tgt):
-            if not re.fullmatch(r"\w+", lang):  # fairseq separates the pair by a hyphen
+            if not re.fullmatch(r"\w+", lang or ""):  # fairseq separates the pair by a hyphen
                 raise UserError(f"language {lang!r}: use letters, digits and _ only, as in pt_BR")
         if self.src == self.tgt:
             raise UserError(f"--src and --tgt are both {self.src!r}; give them different names")
-        if not self.max_ratio >= 1:
+        require_choice("subwords", self.subwords, KINDS)
+        require_choice("case", self.case, CASES)
+        for name in ("vocab_size", "max_length"):
+            require_count(name, getattr(self, name))
+        if not (isinstance(self.max_ratio, int | float) and self.max_ratio >= 1):
             raise UserError(f"--max-ratio must be at least 1, not {self.max_ratio}")
 
     def recorded(self) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+BACKTRANSLATION_METHODS = ("beam", "sampling", "topk", "noised-beam")
+
 
 @dataclass(frozen=True)
 class Search:

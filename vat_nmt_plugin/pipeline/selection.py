@@ -36,8 +36,9 @@ def select_model(run: RunFolder, data: DataFolder) -> dict[str, Any]:
     scores = {}
     for name, checkpoint in candidates.items():
         translator = Translator(run.path, beam=1, checkpoint=checkpoint)
-        lowercase = translator.subwords.preprocessing.case == "lower"
-        scores[name] = bleu(translator.translate(sources), *references, lowercase=lowercase).score
+        subwords = translator.subwords
+        options = {"lowercase": subwords.preprocessing.case == "lower", "lang": subwords.tgt}
+        scores[name] = bleu(translator.translate(sources), *references, **options).score
     chosen = max(scores, key=lambda name: scores[name])
     with atomic(run.model) as draft:
         torch.save(candidates[chosen], draft)

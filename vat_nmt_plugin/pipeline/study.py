@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import UserError
 from ..files import exclusive
-from .evaluate import evaluate
+from .evaluate import Evaluation, build_conditions, evaluate
 from .folders import DataFolder, RunFolder
 from .prepare import prepare
 from .prepare_known import prepare_known
@@ -54,6 +54,9 @@ class StudyRunner:
         mono = [*map(self._find, spec.get("mono", ()))]
         data = {False: self._prepared(name, spec)}
         settings = DataFolder(data[False]).read_manifest()["settings"]
+        options = {"data": data[False], **self.study.evaluate}
+        # A fault in the test sets should show before the training.
+        build_conditions([], settings["src"], settings["tgt"], Evaluation(**options))
         if any(variant.backtranslated for variant in self.study.variants):
             with self._survived(f"{name}, back-translation"):
                 data[True] = self._backtranslated(name, data[False], mono)
@@ -74,7 +77,6 @@ class StudyRunner:
             systems += [System(variant.name, models)] if models else []
         if not systems:
             raise UserError("no run finished, so there is no report")
-        options = dict(self.study.evaluate)
         if options["baseline"] not in [system.name for system in systems]:
             options["baseline"] = systems[0].name
         return evaluate(
@@ -125,6 +127,6 @@ class StudyRunner:
     def _survived(self, what: object) -> Iterator[None]:
         try:
             yield
-        except (UserError, OSError) as error:
+        except Exception as error:  # whatever stops one run, the others are worth having
             self.failures.append(f"{what}: {error}")
             logger.warning("failed: %s", self.failures[-1])

@@ -12,6 +12,7 @@ from ..corpora.catalogue import known_corpus
 from ..errors import UserError
 from ..evaluation.conditions import CLEAN, Condition, noisy_conditions
 from .evaluate import Evaluation
+from .folders import DataFolder
 from .prepare import Settings
 from .recipes import as_arguments, find_config, flags_of, read_yaml, resolve_flags
 
@@ -42,11 +43,13 @@ class Study:
     reverse: Variant  # how a reverse model is trained
 
 
-def read_study(name: str, data: Path | None = None) -> Study:
-    """`name` is a file, or one of the shipped studies. `data` replaces the file's data sets."""
+def read_study(name: str, data: Path | None = None, seeds: list[int] | None = None) -> Study:
+    """`name` is a file, or one of the shipped studies. `data` and `seeds` replace its own."""
     path = find_config("studies", name)
     try:
-        return _study(_mapping(read_yaml(path), _KEYS, "the file"), data)
+        return _study(
+            _mapping(read_yaml(path), _KEYS, "the file") | ({"seeds": seeds} if seeds else {}), data
+        )
     except UserError as error:
         raise UserError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
 
@@ -65,7 +68,9 @@ def _study(top: dict[str, Any], override: Path | None) -> Study:
     sets = {Path(sets).name: sets} if isinstance(sets, str) else _mapping(sets, None, "data")
     sets = {_safe(name): _data_set(name, spec) for name, spec in sets.items()}
     if override:
-        mono = next((spec["mono"] for spec in sets.values() if "mono" in spec), [])
+        tgt = DataFolder(override).read_manifest()["settings"]["tgt"]
+        fitting = (spec for spec in sets.values() if spec.get("tgt", tgt) == tgt)
+        mono: list[str] = next((spec["mono"] for spec in fitting if "mono" in spec), [])
         sets = {_safe(override.resolve().name): {"path": override, "mono": mono}}
     if not sets or not variants:
         raise UserError("a study needs `data`, or --data DATA, and at least one recipe")
@@ -76,6 +81,7 @@ def _study(top: dict[str, Any], override: Path | None) -> Study:
     if evaluate.setdefault("baseline", names[0]) not in names:
         raise UserError(f"evaluate: baseline must be one of {', '.join(names)}")
     # Now, and not after days of training.
+    Evaluation(**evaluate)
     probe = Condition(CLEAN, CLEAN, [], [])
     noisy_conditions(
         probe,
@@ -85,6 +91,10 @@ def _study(top: dict[str, Any], override: Path | None) -> Study:
         lexicon={"": []} if evaluate.get("lexicon") else None,
     )
     backtranslate = _mapping(top.get("backtranslate", {}), _BACKTRANSLATE_KEYS, "backtranslate")
+    if backtranslate:
+        from .backtranslate import Plan  # imports fairseq, which takes seconds
+
+        Plan(**backtranslate)
     reverse = next(_variants(top, {"recipes": ["baseline"], "grid": None}))
     return Study(sets, variants, seeds, evaluate, backtranslate, reverse)
 
@@ -96,6 +106,9 @@ def _data_set(name: str, spec: Any) -> dict[str, Any]:
     needed = ["src", "tgt"] if "corpus" in spec else ["src", "tgt", "train", "valid"]
     if missing := [key for key in needed if key not in spec]:
         raise UserError(f"data: {name} lacks {missing[0]}")
+    if spec.get("case") is True:  # YAML reads the bare word as a boolean
+        spec["case"] = "true"
+    Settings(**{key: value for key, value in spec.items() if key in _SETTINGS})
     if "corpus" in spec:
         known_corpus(spec["corpus"], spec["src"], spec["tgt"])
         return _mapping(

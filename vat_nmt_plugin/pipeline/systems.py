@@ -20,6 +20,10 @@ class System:
     models: Sequence[StoredModel] = ()  # several: one recipe with several seeds
     output: Path | None = None  # in place of models: a file, or a folder of CONDITION.txt
 
+    @property
+    def folder_name(self) -> str:
+        return self.name.replace("/", "-").lstrip(".") or "_"
+
 
 @dataclass(frozen=True)
 class Foreign:
@@ -44,7 +48,7 @@ def open_systems(specs: Sequence[str], foreign: Foreign) -> tuple[list[System], 
         if not path.exists():
             raise UserError(f"{path}: no such file or folder")
     is_run = {
-        path: path.is_dir() and (RunFolder(path).exists() or not any(path.glob("*.txt")))
+        path: path.is_dir() and (RunFolder(path).exists() or not any(path.glob("*.[tT][xX][tT]")))
         for _, path in named
     }
     runs = {path: StoredModel.of_run(path) for path in is_run if is_run[path]}
@@ -102,6 +106,7 @@ def _foreign_model(path: Path, src: str, tgt: str, foreign: Foreign) -> StoredMo
     if model.is_dir():
         return StoredModel(path, dictionaries, load_subwords(model), tuple(sorted(model.iterdir())))
     pieces = {line.rpartition(" ")[0] for file in dictionaries for line in read_lines(file)}
+    pieces = {piece for piece in pieces if piece and not piece.startswith("madeupword")}  # padding
     subwords = load_foreign_subwords(model, src, tgt, pieces)
     steps = subwords.preprocessing
     case = "lower case" if steps.case == "lower" else "case kept"

@@ -11,6 +11,8 @@ from ..errors import UserError
 from .preprocessing import Preprocessing
 from .subwords import Subwords
 
+_LEAST_MATCH = 0.9
+
 
 class _SentencePieces(Subwords):
     model: sentencepiece.SentencePieceProcessor
@@ -50,6 +52,9 @@ def load_foreign_subwords(path: Path, src: str, tgt: str, pieces: Collection[str
     if merges:
         codes = _Codes(src, tgt, steps)
         codes.model = BPE(io.StringIO(merges))
+        merged = {x.removesuffix("</w>") for x in codes.model.bpe_codes_reverse}
+        words = (piece.removesuffix("@@") for piece in pieces)
+        _require_match(path, [len(word) == 1 or word in merged for word in words])
         return codes
     model = _SentencePieces(src, tgt, steps)
     try:
@@ -57,7 +62,16 @@ def load_foreign_subwords(path: Path, src: str, tgt: str, pieces: Collection[str
         model.model.LoadFromSerializedProto(content)
     except (RuntimeError, ValueError):
         raise UserError(f"{path}: neither a sentencepiece model nor BPE codes") from None
+    _require_match(path, [not model.model.is_unknown(model.model.piece_to_id(x)) for x in pieces])
     return model
+
+
+def _require_match(path: Path, can_be_made: list[bool]) -> None:
+    if sum(can_be_made) < _LEAST_MATCH * len(can_be_made):
+        raise UserError(
+            f"{path}: makes only {sum(can_be_made):,} of the dictionary's {len(can_be_made):,} "
+            "pieces, so it is not this checkpoint's subword model"
+        )
 
 
 def _merges(content: bytes) -> str:

@@ -36,6 +36,10 @@ class MosesBpe(LearntSubwords):
 
     @cached_property
     def _bpe(self) -> BPE:
+        return self._read_codes(None)
+
+    @cached_property
+    def _bpe_into_known(self) -> BPE:
         return self._read_codes({_without_first_mark(piece) for piece in self._pieces})
 
     def _read_codes(self, known: set[str] | None) -> BPE:
@@ -59,10 +63,9 @@ class MosesBpe(LearntSubwords):
             contextlib.redirect_stderr(io.StringIO()),  # its own progress bar and remarks
         ):
             learn_bpe(listing, codes, size, min_frequency=min(2, max(words.values())), is_dict=True)
-        bpe = self._read_codes(None)
         pieces: Counter[str] = Counter()
         for token, count in tokens.items():
-            pieces.update(dict.fromkeys(_segment(bpe, token), count))
+            pieces.update(dict.fromkeys(_segment(self._bpe, token), count))
         ranked = "".join(f"{piece}\n" for piece, _ in pieces.most_common())
         (self.preprocessing.folder / _PIECES).write_bytes(ranked.encode())
 
@@ -76,7 +79,10 @@ class MosesBpe(LearntSubwords):
     def split(self, text: str, lang: str) -> list[str]:
         pieces = []
         for token in self._tokens(text, lang):
-            for piece in _segment(self._bpe, token):
+            segments = _segment(self._bpe, token)
+            if not all(piece in self._pieces for piece in segments):
+                segments = _segment(self._bpe_into_known, token)
+            for piece in segments:
                 if piece in self._pieces:
                     pieces.append(piece)
                 else:

@@ -23,7 +23,8 @@ KINDS = (*_MISSPELLINGS, *_STYLES, "word-drop", "word-repeat", "word-swap", "emo
 
 _SPACE = re.compile(r"(\s+)")
 # Not inside a number, whose value would change.
-_PUNCTUATION = regex.compile(r"(?<!\d)\p{P}|\p{P}(?!\d)")
+_PUNCTUATION = regex.compile(r"(?!(?<!\p{L})[-.,]\d|(?<=\d)\p{P}\d)\p{P}")
+_WITH_INNER_MARKS = regex.compile(r"\p{L}(?:[\p{L}\p{M}'’-]*[\p{L}\p{M}])?")
 # In most other scripts, marks are vowels and no ornament.
 _ACCENTED = regex.compile(r"[\p{Latin}\p{Greek}]\p{M}*")
 _EMOJI = (*"😂😊😍😭😅🙏👍🔥🎉🤔😎💀👀✨🐶", "❤️", "👍🏽", "🤷‍♀️")
@@ -90,7 +91,8 @@ class Noise:
     def _word_edit(self, misspeller: Misspeller) -> Callable[[str], str]:
         if self.kind in _MISSPELLINGS:
             misspell = getattr(misspeller, self.kind.replace("-", "_"))
-            return _sparing_urls(lambda word: _on_longest_run(misspell, word))
+            runs = _WITH_INNER_MARKS if self.kind == "natural" else LETTERS  # lexicons list "it's"
+            return _sparing_urls(lambda word: _on_longest_run(misspell, runs, word))
         edits: dict[str, Callable[[str], str]] = {
             "upper": str.upper,
             "lower": str.lower,
@@ -113,9 +115,9 @@ def _sparing_urls(edit: Callable[[str], str]) -> Callable[[str], str]:
     return lambda word: word if URL.search(word) else edit(word)
 
 
-def _on_longest_run(misspell: Callable[[str], str], word: str) -> str:
+def _on_longest_run(misspell: Callable[[str], str], runs: "regex.Pattern[str]", word: str) -> str:
     """Digits, punctuation and symbols stay where they are."""
-    if not (run := max(LETTERS.finditer(word), key=lambda found: len(found[0]), default=None)):
+    if not (run := max(runs.finditer(word), key=lambda found: len(found[0]), default=None)):
         return word
     return word[: run.start()] + misspell(run[0]) + word[run.end() :]
 

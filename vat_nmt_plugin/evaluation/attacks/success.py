@@ -16,6 +16,7 @@ def attack_scores(
     after: Lines,
     *references: Lines,
     lowercase: bool = False,
+    lang: str = "",
 ) -> dict[str, float]:
     """Percentages. An attack succeeds if the output loses more meaning than the input."""
     similarity = _by_sentence(chrf_scorer([sources]), attacked)
@@ -26,5 +27,5 @@ def attack_scores(
         "success": float(100 * np.mean(similarity + drop > 1)),
         "source_chrf": float(100 * similarity.mean()),
         "chrf_drop": float(100 * drop.mean()),
-        "bleu": bleu(after, *references, lowercase=lowercase).score,
+        "bleu": bleu(after, *references, lowercase=lowercase, lang=lang).score,
     }

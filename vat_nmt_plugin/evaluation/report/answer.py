@@ -15,9 +15,10 @@ def answers(results: Results) -> list[dict[str, Any]]:
 
 
 def _evidence(versus: dict[str, float]) -> str:
-    doubt = "" if versus["p"] < LEVEL else ", may be chance"
+    p = versus.get("p_holm", versus["p"])
+    doubt = "" if p < LEVEL else ", may be chance"
     bounds = f"95% interval {versus['low']:+.1f} to {versus['high']:+.1f}"
-    return f"{versus['score']:+.1f}; {bounds}; p = {versus['p']:.3f}{doubt}"
+    return f"{versus['score']:+.1f}; {bounds}; p = {p:.3f}{doubt}"
 
 
 def _against_baseline(results: Results, name: str) -> dict[str, Any]:
@@ -50,17 +51,19 @@ def _against_baseline(results: Results, name: str) -> dict[str, Any]:
         return verdict(estimate.get("versus"))
 
     level = {1: "higher", -1: "lower"}.get(sign_of(noisy if "versus" in noisy else clean))
-    if "versus" not in noisy:
+    if "versus" not in noisy and "versus" not in clean:
+        headline = f"{name} and {baseline} share no translations of the main test set"
+    elif "versus" not in noisy:
         scores = f"scores {level} than" if level else "does not differ beyond chance from"
-        headline = f"{name} {scores} {baseline} on clean text; robustness was not compared"
+        headline = f"{name} {scores} {baseline} on clean text; no added noise was compared"
     elif kept := sign_of(robust):
         headline = f"{name} is {'more' if kept > 0 else 'less'} robust than {baseline}"
         if level and sign_of(noisy) != kept:
             headline += f", yet scores {level} under noise"
     elif level:
-        headline = (
-            f"{name} scores {level} than {baseline} under noise, but loses a similar share to it"
-        )
+        headline = f"{name} scores {level} than {baseline} under noise"
+        if "versus" in robust:
+            headline += ", but loses a similar share to it"
     else:
         headline = f"{name} and {baseline} do not differ in robustness beyond chance"
     return {"headline": f"{headline}.", "details": details}

@@ -10,6 +10,8 @@ from ...files import write_json, write_text
 from .charts import noise_chart, training_chart
 from .tables import as_latex, as_markdown, cost_table, score_tables
 
+REPORT_FILES = ("report.html", "tables.md", "tables.tex")
+
 
 def write_report(results: dict[str, Any], out: Path) -> None:
     tables, cost = list(score_tables(results)), cost_table(results)

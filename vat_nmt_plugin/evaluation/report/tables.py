@@ -130,4 +130,7 @@ def as_latex(table: Table) -> str:
 
     body = typeset([[label, *map(str, cells)] for label, cells in table.rows], table.header)
     comment = " ".join(f"{table.title}. {table.note}".split())
-    return f"% {comment}\n{body.replace('±', '$' + chr(92) + 'pm$')}\n"
+    # At the start of a row, [ and * would belong to the line break before it.
+    body = re.sub(r"^ (?=[\[*])", " {}", body, flags=re.M)
+    body = body.replace("±", r"$\pm$").replace("|", r"\textbar{}")
+    return f"% {comment}\n{body}\n"

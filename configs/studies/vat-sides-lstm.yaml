@@ -1,9 +1,9 @@
-# Sato, Suzuki and Kiyono (2019): model x method x perturbed side, on IWSLT16 en-de.
+# Sato, Suzuki and Kiyono (2019): method x perturbed side for the LSTM, on IWSLT16 en-de.
 data:
   en-de: {corpus: iwslt16, src: en, tgt: de}
 size: iwslt
-grid:
-  arch: [robust_transformer_iwslt, lstm]
+flags: {arch: lstm}
+seeds: [1, 2, 3]
 systems:
   - recipes: [baseline]
   - recipes: [advt, vat]
