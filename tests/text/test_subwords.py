@@ -53,7 +53,7 @@ def test_known_traps(model, line):
     assert model.decode(model.encode(line, "en"), "en") == line
 
 
-@given(TEXT | st.text(" .,'a5A\x01"), st.sampled_from(["en", "de", "fr"]))
+@given(TEXT | st.text(" .,'a5AÄ×\x01"), st.sampled_from(["en", "de", "fr"]))
 @settings(max_examples=600)
 def test_cached_moses_tokens_equal_sacremoses(line, lang):
     assert moses_tokens(line, lang, split_last_stop=False) == tokenize(line, lang, escape=True)

@@ -16,7 +16,8 @@ _LONE_TAG = re.compile(r"\s*<[^<>]*>\s*")
 
 def fingerprint(line: str) -> int:
     """Equal for lines that differ only in letter case and spacing, as tokenised ones do."""
-    return hash("".join(line.casefold().split()))
+    folded = line.casefold()  # a printable line has no other white space than the plain one
+    return hash(folded.replace(" ", "") if line.isprintable() else "".join(folded.split()))
 
 
 @dataclass(frozen=True)

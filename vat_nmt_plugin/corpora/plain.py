@@ -79,7 +79,7 @@ def read_parallel(*paths: Path) -> Iterator[Row]:
     """Yield aligned rows. Blank lines at the end of the files are no rows."""
     blank_rows = 0
     for row in zip_longest(*map(read_lines, paths)):
-        if not any(line and line.strip() for line in row):
+        if not "".join(filter(None, row)).strip():
             blank_rows += 1
         elif None in row:
             raise _unequal(paths, row.index(None))

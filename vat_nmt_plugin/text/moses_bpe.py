@@ -14,7 +14,7 @@ from subword_nmt.apply_bpe import BPE
 from subword_nmt.learn_bpe import learn_bpe
 
 from ..errors import UserError
-from .moses_tokens import stretches, tokenize
+from .moses_tokens import moses_tokens, stretches
 from .subwords import RESERVED, LearntSubwords
 
 _CODES, _PIECES = "bpe.codes", "bpe.pieces"
@@ -101,7 +101,7 @@ class MosesBpe(LearntSubwords):
             return
         text = " ".join(stretches(text))
         # Moses would turn its own placeholder, DOTMULTI, into a full stop.
-        words = tokenize(text.replace("MULTI", "MULTX"), lang, escape=False)
+        words = moses_tokens(text.replace("MULTI", "MULTX"), lang, False, split_last_stop=False)
         before, position = "", 0
         for word, following in zip(words, [*words[1:], ""], strict=False):
             start = position + (text[position] == " ")

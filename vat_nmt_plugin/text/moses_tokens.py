@@ -6,7 +6,8 @@ from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b]")  # Moses deletes these; the others are white space
 # The only rules that look across a space concern a full stop, an apostrophe or a comma beside it.
-_SAFE_SPACE = re.compile(r" (?<![.'] )(?![,'])")
+# A full stop before a capital is treated like one at the end of the line.
+_SAFE_SPACE = re.compile(r" (?:(?<![.'] )(?![,'])|(?<=\. )(?=[A-ZÀ-Þ]))")
 
 
 @cache
@@ -18,7 +19,8 @@ def moses_tool(name: str, *arguments: str) -> Any:
 
 def stretches(line: str) -> list[str]:
     """Parts of a line that Moses tokenises alike alone and in context. Most are single words."""
-    return _SAFE_SPACE.split(" ".join(_CONTROL.sub("", line).split()))
+    words = (line if line.isprintable() else _CONTROL.sub("", line)).split()
+    return _SAFE_SPACE.split(" ".join(words))
 
 
 def tokenize(text: str, lang: str, *, escape: bool) -> list[str]:
