@@ -34,5 +34,7 @@ def test_installed_copy_trains_with_its_own_recipes(source, tmp_path):
         env = os.environ | {"PYTHONPATH": str(site)}
         return finish(start(site / "bin/vat-nmt", command, cwd=tmp_path, env=env))[0]
 
+    assert (site / "vat_nmt_plugin/evaluation/report/page.html.jinja").exists()
+    assert list(site.glob("vat_nmt_plugin/configs/studies/*.yaml"))
     assert vat_nmt("path").strip() == str(site / "vat_nmt_plugin")
     assert vat_nmt("doctor").endswith("train and translate: ok\n")
