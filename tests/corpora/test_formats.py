@@ -155,6 +155,7 @@ def test_segments_are_matched_by_id_and_sgml_is_not_xml(tmp_path):
         ),
         ("c.tsv", {"c.tsv": "a,b\n"}, r"c\.tsv:1: .* found 1"),
         ("c.tsv", {"c.tsv": "en\tfr\na\tb\n"}, r"c\.tsv:1: looks like a header"),
+        ("c.tsv", {"c.tsv": "Title\t\nen\tde\na\tb\n"}, r"c\.tsv:2: is a header"),
         ("c.csv", {"c.csv": "a,b\n"}, "not a known format"),
         ("c.de", {"c.de": "a\n"}, r"c\.en: no such file"),
         ("c", {"c.de.xml": segments("ab"), "c.en.xml": segments("a")}, r"en\.xml: lacks segment 2"),

@@ -1,6 +1,7 @@
 """The `vat-nmt` command."""
 
 import importlib.util
+import io
 import logging
 import os
 import signal
@@ -19,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(args.fairseq_flags)}")
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("vat_nmt_plugin").setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name in an ASCII locale is no failure
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Unwind as for Ctrl-C, so that drafts are removed and fairseq is stopped too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

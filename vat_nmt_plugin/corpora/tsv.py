@@ -14,28 +14,32 @@ _LANGUAGE_NAMES = {
     "en": ("english", "englisch", "anglais", "eng"),
     "fr": ("french", "français", "fra"),
 }
+_TITLE_ROWS = 5  # how far down a header is looked for
 # Corpora leave quotes bare, so the csv module would join lines at the first unmatched one.
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 def read_tsv(path: Path, src: str, tgt: str) -> Iterator[Row]:
     columns: list[int] = []
-    width, quoting = 2, _is_quoted(path)
+    width, quoting, has_header = 2, _is_quoted(path), False
+    backwards = bool(re.search(rf"(?<![a-z]){tgt}[-_]{src}(?![a-z])", path.name, re.I))
+    roles = (_TARGET_NAMES, _SOURCE_NAMES) if backwards else (_SOURCE_NAMES, _TARGET_NAMES)
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
             continue
         cells = [*map(_unquote, line.split("\t"))] if quoting else line.split("\t")
-        if not columns:
-            backwards = bool(re.search(rf"(?<![a-z]){tgt}[-_]{src}(?![a-z])", path.name, re.I))
-            roles = (_TARGET_NAMES, _SOURCE_NAMES) if backwards else (_SOURCE_NAMES, _TARGET_NAMES)
+        if not columns or (number <= _TITLE_ROWS and not has_header):
             sources, targets = _named(cells, src, roles[0]), _named(cells, tgt, roles[1])
-            if len(sources) == 1 and targets:
+            if has_header := len(sources) == 1 and bool(targets):
+                if columns:
+                    raise UserError(f"{path}:{number}: is a header; delete the rows above it")
                 columns, width = [*sources, *targets], len(cells)
                 continue
+        if not columns:
             if sources or targets:
                 raise UserError(
                     f"{path}:{number}: looks like a header, but does not name one {src} column "
-                    f"and an {tgt} column; start the file with a row that does"
+                    f"and one for {tgt}; start the file with a row that does"
                 )
             columns = [1, 0] if backwards else [0, 1]
         if len(cells) <= max(columns) or any(map(str.strip, cells[width:])):

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ..errors import UserError
-from .plain import read_lines, read_text
+from .plain import read_text
 
 
 def read_word_lists(path: Path) -> dict[str, list[str]]:
@@ -15,7 +15,7 @@ def read_word_lists(path: Path) -> dict[str, list[str]]:
     if path.name.lower().removesuffix(".gz").endswith(".json"):
         rows = _json_rows(path)
     else:
-        rows = [re.findall(r'[^\s,;"]+', line) for line in read_lines(path)]
+        rows = [re.findall(r'[^\s,;"]+', line) for line in read_text(path).splitlines()]
     lists: dict[str, list[str]] = {}
     for word, *variants in filter(None, rows):
         if variants:
