@@ -11,6 +11,7 @@ import yaml
 from fairseq_cli.train import cli_main
 
 from tests.corpora.test_formats import segments, talk, text
+from vat_nmt_plugin import register
 from vat_nmt_plugin.cli.main import main
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.errors import UserError
@@ -26,6 +27,7 @@ TOY |= {"max-update": 2, "update-freq": 1, "batch-size": 8, "num-workers": 0, "w
 def trainings(monkeypatch):
     """Runs fairseq-train in this process, which spares each run five seconds of imports."""
     started = []
+    register()  # fairseq skips a user-dir whose package is already imported
 
     def in_process(arguments, _log, _updates):
         started.append(arguments)
@@ -123,6 +125,8 @@ def toy_corpora(tmp_path_factory):
 def test_each_shipped_study_runs_at_toy_size(toy_corpora, tmp_path, trainings, name):
     content = yaml.safe_load((CONFIG_DIR / f"studies/{name}.yaml").read_bytes())
     content |= {"flags": content.get("flags", {}) | TOY, "seeds": [1]}
+    if "lstm" in name:
+        content["flags"] |= {"decoder-out-embed-dim": 16}  # it is tied to the embeddings
     content.setdefault("evaluate", {}).update(noise="typo", beam=1, resamples=10)
     for spec in content["data"].values():
         spec["max_ratio"] = 99  # an untrained reverse model rambles

@@ -73,7 +73,7 @@ def test_the_average_is_kept_when_the_development_set_prefers_it(
 ):
     (copy.checkpoints / "checkpoint_best.pt").unlink()
     scores = iter([50, 51 if average_wins else 49])
-    monkeypatch.setattr(selection, "bleu", lambda *_: Score(next(scores), ""))
+    monkeypatch.setattr(selection, "bleu", lambda *_, **__: Score(next(scores), ""))
     assert selection.select_model(copy, data)["chosen"] == ("average" if average_wins else "last")
     paths = (
         list(copy.checkpoints.glob("checkpoint_*_*.pt")) if average_wins else [copy.last_checkpoint]
