@@ -1,5 +1,6 @@
 """Sweeps each bottleneck's penalty from 0 in the 10,000-pair setting, and plots the sweeps."""
 
+import logging
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -13,7 +14,7 @@ from .report import base_parser, machine, print_table
 WEIGHTS = (0, 0.01, 0.1)
 SWEEPS = {
     "vib-tc": ("tc_weight", "valid_total_correlation", "Total correlation (nats)"),
-    "heads": ("heads_weight", "valid_head_similarity", "Mean cosine between heads"),
+    "heads": ("heads_weight", "valid_head_similarity", "Head similarity"),
 }
 
 
@@ -22,6 +23,7 @@ def main() -> None:
     parser.add_argument("--figure", type=Path, default=Path("docs/images/bottleneck-sweeps.png"))
     parser.add_argument("--sweep-only", action="store_true", help="stop before the test set")
     args = parser.parse_args()
+    logging.disable(logging.INFO)  # importing fairseq switches on every debug message
     experiment = Experiment(args)
     score = experiment.score
     baselines = [score(experiment.baseline(seed), "valid_bleu") for seed in SEEDS]

@@ -19,10 +19,8 @@ class Misspeller:
         self.alphabet = string.ascii_lowercase + _EXTRA_LETTERS.get(layout or "", "")
 
     def typo(self, word: str) -> str:
-        for edit in self.rng.sample((self.insert, self.delete, self.substitute), 3):
-            if (changed := edit(word)) != word:
-                break
-        return changed
+        edit = self.rng.choice((self.insert, self.delete, self.substitute))
+        return changed if (changed := edit(word)) != word else self.insert(word)
 
     def insert(self, word: str) -> str:
         letters = characters(word)
@@ -67,6 +65,8 @@ class Misspeller:
 
     def _alphabet_of(self, letters: list[str]) -> Sequence[str]:
         """A word in another script draws on its own letters."""
+        if letters[0].isascii():
+            return self.alphabet
         lowered = [letter.lower() for letter in letters]
         return self.alphabet if any(letter in self.alphabet for letter in lowered) else lowered
 

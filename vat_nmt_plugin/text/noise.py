@@ -78,7 +78,8 @@ class Noise:
                 hit.remove(self.rng.choice(hit))  # a line is never emptied
             for place in hit:
                 parts[place] = self._edit(parts[place])
-        changed = [place for place in places if parts[place] != before[place]]
+        touched = places if self.kind == "word-swap" else hit
+        changed = [place for place in touched if parts[place] != before[place]]
         self.changes.lines += 1
         self.changes.words += len(places)
         self.changes.changed_lines += bool(changed)
@@ -96,8 +97,8 @@ class Noise:
         edits: dict[str, Callable[[str], str]] = {
             "upper": str.upper,
             "lower": str.lower,
-            "title": lambda word: LETTERS.sub(lambda run: run[0].capitalize(), word, count=1),
-            "punctuation": _sparing_urls(lambda word: _PUNCTUATION.sub("", word)),
+            "title": _title,
+            "punctuation": _sparing_urls(lambda x: x if x.isalpha() else _PUNCTUATION.sub("", x)),
             "diacritics": lambda word: word if word.isascii() else _ACCENTED.sub(_bare, word),
             "word-drop": lambda _: "",
             "word-repeat": lambda word: f"{word} {word}",
@@ -112,14 +113,22 @@ class Noise:
 
 
 def _sparing_urls(edit: Callable[[str], str]) -> Callable[[str], str]:
-    return lambda word: word if URL.search(word) else edit(word)
+    return lambda word: edit(word) if word.isalpha() or not URL.search(word) else word
 
 
 def _on_longest_run(misspell: Callable[[str], str], runs: "regex.Pattern[str]", word: str) -> str:
     """Digits, punctuation and symbols stay where they are."""
+    if word.isalpha():
+        return misspell(word)
     if not (run := max(runs.finditer(word), key=lambda found: len(found[0]), default=None)):
         return word
     return word[: run.start()] + misspell(run[0]) + word[run.end() :]
+
+
+def _title(word: str) -> str:
+    if word.isalpha():
+        return word.capitalize()
+    return LETTERS.sub(lambda run: run[0].capitalize(), word, count=1)
 
 
 def _bare(letter: "regex.Match[str]") -> str:
