@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ..pipeline.translate import ENGINES
+from ..pipeline.translate import DEVICES, ENGINES
 
 Add = Callable[..., object]
 Command = Callable[[Callable[[argparse.Namespace], None]], Add]
@@ -29,7 +29,7 @@ def above_zero(text: str) -> float:
 
 def add_decoding(add: Add) -> None:
     add("--beam", type=positive, default=5, metavar="N", help="default: %(default)s")
-    add("--device", choices=("cpu", "cuda"), default="cpu", help="default: %(default)s")
+    add("--device", choices=DEVICES, default="cpu", help="default: %(default)s")
     add("--engine", choices=ENGINES, default="auto", help="auto: CTranslate2 if the model converts")
 
 

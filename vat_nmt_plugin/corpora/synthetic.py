@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..files import atomic
+from .plain import write_lines
 
 
 def _table(text: str) -> list[list[str]]:
@@ -112,5 +113,5 @@ def write_synthetic_corpus(folder: Path, sizes: dict[str, int], seed: int = 1) -
                 pairs.append(pair)
         for side, lang in enumerate(Phrase._fields):
             with atomic(Path(f"{prefixes[split]}.{lang}")) as draft:
-                draft.write_bytes("".join(f"{pair[side]}\n" for pair in pairs).encode())
+                write_lines(draft, (pair[side] for pair in pairs))
     return prefixes

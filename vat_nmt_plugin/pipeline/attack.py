@@ -89,7 +89,7 @@ def attack(
         return _word_candidates(sentences, plan, _neighbours(plan, src, victims[0], text))
 
     results: dict[str, Any] = {}
-    lowercase = any(victim.subwords.preprocessing.case == "lower" for victim in victims)
+    lowercase = any(victim.subwords.lowercases for victim in victims)
     scoring: dict[str, Any] = {"lowercase": lowercase, "lang": tgt}
     texts: dict[str, Sequence[str]] = {"source.txt": sources, "reference.txt": references[0]}
     for system, loss in zip(systems, victims, strict=True):

@@ -20,7 +20,7 @@ from .outputs import given_outputs, model_outputs
 from .systems import System
 from .test_sets import find_test_sets, natural_noise
 from .training_log import read_training_log
-from .translate import ENGINES
+from .translate import DEVICES, ENGINES
 
 _MARK = "report_version"
 
@@ -47,7 +47,7 @@ class Evaluation:
         require_count("beam", self.beam)
         require_count("resamples", self.resamples)
         require_choice("engine", self.engine, ENGINES)
-        require_choice("device", self.device, ("cpu", "cuda"))
+        require_choice("device", self.device, DEVICES)
 
 
 def evaluate(
@@ -70,7 +70,7 @@ def evaluate(
         ]
         outputs[system.name] = {c.name: [run[c.name] for run in runs] for c in conditions}
 
-    lowers = any(m.subwords.preprocessing.case == "lower" for s in systems for m in s.models)
+    lowers = any(m.subwords.lowercases for s in systems for m in s.models)
     resamples = max(settings.resamples, enough_resamples(len(conditions)))
     statistics = {"resamples": resamples, "seed": settings.seed}
     comparison = Comparison(

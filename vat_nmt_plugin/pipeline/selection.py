@@ -37,7 +37,7 @@ def select_model(run: RunFolder, data: DataFolder) -> dict[str, Any]:
     for name, checkpoint in candidates.items():
         translator = Translator(run.path, beam=1, checkpoint=checkpoint)
         subwords = translator.subwords
-        options = {"lowercase": subwords.preprocessing.case == "lower", "lang": subwords.tgt}
+        options = {"lowercase": subwords.lowercases, "lang": subwords.tgt}
         scores[name] = bleu(translator.translate(sources), *references, **options).score
     chosen = max(scores, key=lambda name: scores[name])
     with atomic(run.model) as draft:

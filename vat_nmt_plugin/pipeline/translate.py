@@ -15,6 +15,7 @@ from .search import Limit, Pieces, Search, longest_output, usual_output
 from .stored_model import StoredModel
 
 ENGINES = ("auto", "ctranslate2", "fairseq")
+DEVICES = ("cpu", "cuda")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
 
 

@@ -33,6 +33,11 @@ class Subwords(ABC):
     def __init__(self, src: str, tgt: str, preprocessing: Preprocessing) -> None:
         self.src, self.tgt, self.preprocessing = src, tgt, preprocessing
 
+    @property
+    def lowercases(self) -> bool:
+        """Such a model cannot write capitals, so it is scored without regard to case."""
+        return self.preprocessing.case == "lower"
+
     @abstractmethod
     def split(self, text: str, lang: str) -> list[str]:
         """The pieces of preprocessed text."""
