@@ -37,6 +37,21 @@ METHODS = {
     "vat-advt": {"advt_weight": 0.7, "vat_weight": 1.3},
     "symmetric": {"vat_weight": 1.3, "vat_kl": "symmetric"},
 }
+SYMMETRIC = {"advt_weight": 1.0, "vat_weight": 3.0, "vat_kl": "symmetric"}
+REGULARISERS = {
+    "rdrop": SYMMETRIC | {"perturb_epsilon": 0.0},
+    "simcut": {
+        "vat_weight": 3.0,
+        "vat_kl": "coupled",
+        "perturb_epsilon": 0.0,
+        "perturb_cutoff": 0.3,
+    },
+    "word-dropout": {"vat_weight": 0.0, "word_dropout": 0.3},
+    "random": {"perturb_direction": "random"},
+    "one-backward": {"perturb_direction": "gradient", "advt_weight": 0.7},
+    "gradient-symmetric": SYMMETRIC | {"perturb_direction": "gradient"},
+    "all": SYMMETRIC | {"perturb_cutoff": 0.2, "word_dropout": 0.1, "perturb_steps": 2},
+}
 
 
 @cache
@@ -89,6 +104,18 @@ def build_batch(lengths=((7, 3), (5, 8), (2, 5), (1, 1)), left_pad_source=True, 
     return dataset.collater([dataset[index] for index in range(len(lengths))])
 
 
+def noised_batch():
+    """As the noising task makes it: one source is longer, one differs, and two are unchanged."""
+    batch = build_batch()
+    original = batch["net_input"]["src_tokens"].clone()
+    original[0, :3], original[2, -2] = task().source_dictionary.pad(), 9
+    return batch | {"original_source": original[:, 2:]}
+
+
+def fixed_draws(count, **_):
+    return torch.empty(count).uniform_(generator=torch.Generator().manual_seed(count))
+
+
 def fixed_rows(count, width):
     generator = torch.Generator().manual_seed(count)
     return torch.randn(count, width, generator=generator, dtype=torch.float64)
@@ -106,6 +133,7 @@ def fix_probe(monkeypatch):
         return sphere.project(fixed_rows(*sphere.embeddings.shape), epsilon)
 
     monkeypatch.setattr(Sphere, "random", random)
+    monkeypatch.setattr(torch, "rand", fixed_draws)
 
 
 def gradients(model, loss):

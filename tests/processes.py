@@ -18,6 +18,13 @@ LEARNING_FLAGS = [
     *("--encoder-embed-dim", "64", "--decoder-embed-dim", "64", "--dropout", "0.05"),
     *("--encoder-ffn-embed-dim", "128", "--decoder-ffn-embed-dim", "128", "--lr", "0.006"),
 ]
+# For tests of everything around training: a model that is only just a Transformer.
+TOY_FLAGS = [
+    *("--encoder-layers", "1", "--decoder-layers", "1", "--batch-size", "64"),
+    *("--encoder-embed-dim", "16", "--decoder-embed-dim", "16", "--warmup-updates", "2"),
+    *("--encoder-ffn-embed-dim", "16", "--decoder-ffn-embed-dim", "16", "--log-interval", "1"),
+    *("--max-update", "4", "--save-interval-updates", "2", "--mixed-precision", "off"),
+]
 TRAINING = (
     "--cpu --criterion vat_label_smoothed_cross_entropy --label-smoothing 0.1 --batch-size 16 "
     "--optimizer fused_adam --lr 0.003 --log-format json --log-interval 1 --num-workers 0 "

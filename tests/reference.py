@@ -8,51 +8,80 @@ from itertools import combinations
 import torch
 import torch.nn.functional as F
 from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_loss
+from fairseq.utils import convert_padding_direction
 from torch.distributions import Normal, kl_divergence
 
 TOKENS = {"enc": "src_tokens", "dec": "prev_output_tokens"}
-PAD = 1
+PAD, EOS = 1, 2
 
 
-def log_probs(model, net_input, deltas):
+def as_embedded(model, net_input, side):
+    """The padded tokens of one side, as its embedding table sees them."""
+    tokens = net_input[TOKENS[side]]
+    if side == "enc" and getattr(model.encoder, "left_pad", False):  # the LSTM moves padding right
+        return convert_padding_direction(tokens, PAD, left_to_right=True)
+    return tokens
+
+
+def log_probs(model, net_input, deltas, zeroed=()):
     """Run the model with [batch, length, width] deltas added to its word embeddings."""
-    pending = iter([deltas.get("enc"), deltas.get("dec")])
+    pending = iter(TOKENS)
 
     def add(_module, _inputs, embedded):
-        delta = next(pending)
-        return embedded if delta is None else embedded + delta.to(embedded.dtype)
+        side = next(pending)
+        if side in deltas:
+            embedded = embedded + deltas[side].to(embedded.dtype)
+        return embedded * ~zeroed[side][..., None] if side in zeroed else embedded
 
     tables = {model.encoder.embed_tokens, model.decoder.embed_tokens}
     hooks = [table.register_forward_hook(add) for table in tables]
-    memory = model.encoder(net_input["src_tokens"], src_lengths=net_input["src_lengths"])
+    unsorted = {"enforce_sorted": False} if hasattr(model.encoder, "lstm") else {}
+    memory = model.encoder(net_input["src_tokens"], net_input["src_lengths"], **unsorted)
     logits = model.decoder(net_input["prev_output_tokens"], encoder_out=memory)[0]
     for hook in hooks:
         hook.remove()
     return logits.to(torch.promote_types(logits.dtype, torch.float32)).log_softmax(-1)
 
 
-def reference_loss(model, sample, cfg, probe=1e-3, noise=None):
-    """`cfg` has the criterion's flags; `noise(real, width)` fixes the probe's direction."""
+def reference_loss(model, sample, cfg, probe=1e-3, noise=None, draws=torch.rand):
+    """`cfg` has the criterion's flags.
+
+    `noise(real, width)` fixes the probe's direction, and `draws(count)` which tokens are zeroed.
+    """
     net_input, target = sample["net_input"], sample["target"]
+    clean_input = net_input
+    if cfg.clean_source == "original" and (cfg.advt_weight or cfg.vat_weight):
+        source = sample.get("original_source", net_input["src_tokens"])
+        clean_input = net_input | {"src_tokens": source, "src_lengths": source.ne(PAD).sum(1)}
+    sides = ("enc", "dec") if cfg.perturb == "both" else (cfg.perturb,)
+
+    def run(inputs, deltas, cutoff=0.0):
+        rate, zeroed = 1 - (1 - cfg.word_dropout) * (1 - cutoff), {}
+        for side in sides if rate else ():
+            tokens = as_embedded(model, inputs, side)
+            zeroed[side] = torch.zeros_like(tokens, dtype=torch.bool)
+            zeroed[side][tokens.ne(PAD)] = draws(int(tokens.ne(PAD).sum())) < rate
+            zeroed[side] &= tokens.ne(EOS)
+        return log_probs(model, inputs, deltas, zeroed)
+
     scored = target.ne(PAD)
 
     def cross_entropy(lprobs):
         flat = lprobs.flatten(0, 1), target.flatten()
         return label_smoothed_nll_loss(*flat, cfg.label_smoothing, ignore_index=PAD)[0]
 
-    clean = log_probs(model, net_input, {})
+    clean = run(clean_input, {})
     terms = {"ce_loss": cross_entropy(clean)}
     if not (cfg.advt_weight or cfg.vat_weight):
         return terms["ce_loss"], terms
-    fixed = clean.detach().exp()
 
-    def added_terms(deltas, clean):
-        perturbed, added = log_probs(model, net_input, deltas), {}
+    def added_terms(deltas, clean, cutoff=0.0):
+        perturbed, added = run(net_input, deltas, cutoff), {}
         if cfg.advt_weight:
             added["advt_loss"] = cross_entropy(perturbed)
-        if cfg.vat_weight and cfg.vat_kl == "fixed":
-            pointwise = fixed * (clean.detach() - perturbed)
-            added["vat_loss"] = pointwise.sum(-1)[scored].sum()
+        if cfg.vat_weight and cfg.vat_kl != "symmetric":
+            own = clean.detach() if cfg.vat_kl == "fixed" else clean
+            added["vat_loss"] = (own.exp() * (own - perturbed)).sum(-1)[scored].sum()
         elif cfg.vat_weight:
             both = sum(
                 F.kl_div(a, b, log_target=True, reduction="none")
@@ -63,11 +92,9 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None):
         return sum(weights[name] * value for name, value in added.items()), added
 
     real, scale, deltas = {}, {}, {}
-    for side in ("enc", "dec") if cfg.perturb == "both" else (cfg.perturb,):
+    for side in sides if cfg.perturb_epsilon else ():
         stack = model.encoder if side == "enc" else model.decoder
-        tokens = net_input[TOKENS[side]]
-        if side == "enc" and getattr(stack, "left_pad", False):  # the LSTM moves padding right
-            tokens = tokens.flip(1)
+        tokens = as_embedded(model, net_input, side)
         real[side] = tokens.ne(PAD)
         embedded = stack.embed_tokens.weight.detach()[tokens]
         scale[side] = embedded[real[side]].square().sum(-1).mean().sqrt()
@@ -87,17 +114,38 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None):
             projected[side] = size * scale[side] * unit
         return projected
 
-    deltas = project(deltas, probe if cfg.vat_weight else 0.0)
-    for step in range(cfg.perturb_steps):
+    def clean_gradients():
+        """For the noised source's tokens; zeros for a sentence that the noise changed."""
+        shapes = {side: as_embedded(model, clean_input, side).shape for side in deltas}
+        leaves = {x: deltas[x].new_zeros(*shapes[x], deltas[x].shape[-1]) for x in deltas}
+        leaves = {side: leaf.requires_grad_() for side, leaf in leaves.items()}
+        found = torch.autograd.grad(cross_entropy(run(clean_input, leaves)), [*leaves.values()])
+        for side, gradient in zip(leaves, found, strict=True):
+            ours, theirs = (as_embedded(model, x, side) for x in (net_input, clean_input))
+            moved = torch.zeros_like(deltas[side])
+            for row, (new, old) in enumerate(zip(ours, theirs, strict=True)):
+                if new[new.ne(PAD)].tolist() == old[old.ne(PAD)].tolist():
+                    moved[row, new.ne(PAD)] = gradient[row, old.ne(PAD)]
+            yield moved
+
+    random = cfg.perturb_direction == "random"
+    from_clean = cfg.perturb_direction == "gradient"
+    from_clean |= not cfg.vat_weight and clean_input is not net_input
+    deltas = project(deltas, cfg.perturb_epsilon if random else probe if cfg.vat_weight else 0.0)
+    for step in range(cfg.perturb_steps if deltas and not random else 0):
         leaves = {side: delta.detach().requires_grad_() for side, delta in deltas.items()}
-        gradients = torch.autograd.grad(added_terms(leaves, clean.detach())[0], [*leaves.values()])
+        if from_clean and not step:
+            gradients = clean_gradients()
+        else:
+            search_loss = added_terms(leaves, clean.detach())[0]
+            gradients = torch.autograd.grad(search_loss, [*leaves.values()])
         moves = project(dict(zip(leaves, gradients, strict=True)), cfg.perturb_epsilon)
         if step:
             moves = project(
                 {side: deltas[side] + moves[side] for side in moves}, cfg.perturb_epsilon
             )
         deltas = moves
-    added_loss, added = added_terms(deltas, clean)
+    added_loss, added = added_terms(deltas, clean, cfg.perturb_cutoff)
     return terms["ce_loss"] + added_loss, terms | added
 
 

@@ -6,10 +6,11 @@ __version__ = "0.2.0"
 
 
 def register() -> None:
-    """Add the plugin's models, criterions, optimiser and `--bpe` class to fairseq. Idempotent."""
+    """Add the plugin's tasks, models, criterions, optimiser and `--bpe` to fairseq. Idempotent."""
     from . import bpe, compat, optimizer  # noqa: F401
     from .criterions import adversarial  # noqa: F401
     from .models import robust_transformer  # noqa: F401
+    from .tasks import noisy_translation  # noqa: F401
 
 
 # fairseq is loaded before any user-dir. Everyone else is spared seconds of importing torch.

@@ -6,7 +6,7 @@ from pathlib import Path
 from fairseq.data.encoders import register_bpe
 from fairseq.dataclass import FairseqDataclass
 
-from .errors import UserError, refuse
+from .errors import refuse, refusing
 from .text.subwords import load_subwords
 
 
@@ -21,10 +21,8 @@ class SubwordConfig(FairseqDataclass):
 class VatNmtSubwords:
     def __init__(self, cfg: SubwordConfig) -> None:
         folder = cfg.subword_dir or refuse("--bpe vat_nmt needs --subword-dir DATA/subwords")
-        try:
+        with refusing():
             self.subwords = load_subwords(Path(folder))
-        except UserError as error:
-            refuse(str(error))
 
     def encode(self, line: str) -> str:
         return " ".join(self.subwords.encode(line, self.subwords.src))

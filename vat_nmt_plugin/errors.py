@@ -1,6 +1,7 @@
 """How the plugin reports what the user can mend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 
@@ -21,6 +22,21 @@ def refuse(message: str) -> NoReturn:
     Its trainer would answer an ordinary exception with a traceback and a `crash.pt`.
     """
     raise SystemExit(REFUSAL_PREFIX + message)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) if isinstance(error, UserError | OSError) else repr(error)
+
+
+@contextmanager
+def refusing(prefix: str = "") -> Iterator[None]:
+    """Inside one of fairseq's commands, turn what the user can mend into a refusal."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        refuse(prefix + describe(error))
 
 
 def require_choice(name: str, value: object, choices: Sequence[str]) -> None:

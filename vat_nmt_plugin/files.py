@@ -1,5 +1,7 @@
 """Outputs that appear whole or not at all."""
 
+import errno
+import glob
 import hashlib
 import json
 import shutil
@@ -20,13 +22,35 @@ def atomic(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
-        yield draft
-        draft.replace(path)
+        with naming(path):
+            yield draft
+            draft.replace(path)
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        else:
-            draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A failed write does not say which file it was for, or names one that will be gone."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = str(path)
+        raise
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def discard_drafts(folder: Path, pattern: str) -> None:
+    """Remove what killed commands left for these names. No other command may be writing them."""
+    for draft in folder.glob(f".{pattern}.????????.partial"):
+        _remove(draft)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -40,9 +64,23 @@ def write_json(path: Path, content: Any) -> None:
 
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
-    """A temporary folder on the output's own disk: /tmp is often too small for a corpus."""
-    nearest = next(parent for parent in path.resolve().parents if parent.is_dir())
-    with tempfile.TemporaryDirectory(".partial", f".{path.name}.", nearest) as scratch:
+    """A temporary folder on the output's own disk: /tmp is often too small for a corpus.
+
+    While it lasts, a second command for `path` is refused.
+    """
+    path = path.resolve()
+    nearest = next(parent for parent in path.parents if parent.is_dir())
+    # Folders still to be made are part of the name, so that it is this output's alone.
+    name = ".".join(path.relative_to(nearest).parts)
+    for lock in nearest.glob(f".{glob.escape(name)}.????????.partial/.lock"):
+        with exclusive(lock.parent, path):
+            pass
+    discard_drafts(nearest, glob.escape(name))
+    with (
+        naming(path),
+        tempfile.TemporaryDirectory(".partial", f".{name}.", nearest) as scratch,
+        exclusive(Path(scratch)),
+    ):
         yield Path(scratch)
 
 
@@ -56,7 +94,7 @@ def sha256(*paths: Path) -> str:
 
 
 @contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
+def exclusive(folder: Path, shown: Path | None = None) -> Iterator[None]:
     """Refuse a second command on the folder. The lock goes with the process, however that ends."""
     from filelock import FileLock, Timeout  # takes a tenth of a second
 
@@ -64,7 +102,7 @@ def exclusive(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise UserError(f"{folder}: another command is working in this folder") from None
+        raise UserError(f"{shown or folder}: another command is working in this folder") from None
     try:
         yield
     finally:

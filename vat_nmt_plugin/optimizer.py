@@ -1,6 +1,7 @@
 """`--optimizer fused_adam`: fairseq's Adam flags on PyTorch's one-kernel AdamW."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -10,7 +11,12 @@ from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
 from .errors import refuse
 
 
-@register_optimizer("fused_adam", dataclass=FairseqAdamConfig)
+@dataclass
+class FusedAdamConfig(FairseqAdamConfig):
+    fuse_on_gpu: bool = field(default=False, metadata={"help": "use one kernel on a GPU too"})
+
+
+@register_optimizer("fused_adam", dataclass=FusedAdamConfig)
 class TorchFusedAdam(FairseqAdam):
     def __init__(self, cfg: Any, params: Iterable[torch.nn.Parameter]) -> None:
         FairseqOptimizer.__init__(self, cfg)
@@ -18,7 +24,7 @@ class TorchFusedAdam(FairseqAdam):
             refuse("--fp16-adam-stats cannot be used with fused_adam; pass --optimizer adam")
         params = list(params)
         # Fusing has been checked on CPUs only; elsewhere PyTorch picks its own default.
-        fused = all(param.is_cpu for param in params) or None
+        fused = cfg.fuse_on_gpu or all(param.is_cpu for param in params) or None
         self._optimizer = torch.optim.AdamW(params, fused=fused, **self.optimizer_config)
 
     @property

@@ -6,12 +6,15 @@ import torch
 from tests.builders import (
     METHODS,
     MODELS,
+    REGULARISERS,
     build_batch,
     build_criterion,
     build_model,
     fix_probe,
+    fixed_draws,
     fixed_noise,
     gradients,
+    noised_batch,
 )
 from tests.reference import reference_loss
 
@@ -25,7 +28,7 @@ def assert_equals_reference(model_flags, batch=None, **flags):
     model, batch = build_model(model_flags), batch or build_batch()
     # fairseq's attention and its LSTM round scores to float32, which a smaller probe would magnify.
     criterion = build_criterion(perturb_probe=0.05, **flags)
-    expected, terms = reference_loss(model, batch, criterion.cfg, probe=0.05, noise=fixed_noise)
+    expected, terms = reference_loss(model, batch, criterion.cfg, 0.05, fixed_noise, fixed_draws)
     loss, _, log = criterion(model, batch)
     for name, value in {"loss": expected, **terms}.items():
         assert float(log[name]) == pytest.approx(value.item(), rel=1e-4), name
@@ -39,6 +42,20 @@ def assert_equals_reference(model_flags, batch=None, **flags):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_side_and_model(method, side, model):
     assert_equals_reference(MODELS[model], perturb=side, **METHODS[method])
+
+
+@pytest.mark.parametrize("model", ["robust-shared", "stock-separate", "lstm-shared"])
+@pytest.mark.parametrize("side", ["dec", "both"])
+@pytest.mark.parametrize("method", REGULARISERS)
+def test_other_regularisers(method, side, model):
+    assert_equals_reference(MODELS[model], perturb=side, **REGULARISERS[method])
+
+
+@pytest.mark.parametrize("model", ["robust-shared", "stock-separate", "lstm-shared"])
+@pytest.mark.parametrize("method", METHODS | REGULARISERS)
+def test_the_clean_pass_reads_the_original_source(method, model):
+    flags = (METHODS | REGULARISERS)[method]
+    assert_equals_reference(MODELS[model], noised_batch(), clean_source="original", **flags)
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -9,7 +9,7 @@ from torch.distributions import Categorical, kl_divergence
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from vat_nmt_plugin.objectives.precision import Precision
-from vat_nmt_plugin.objectives.vocabulary_loss import VocabularyLoss, Weights
+from vat_nmt_plugin.objectives.vocabulary_loss import KL_FORMS, VocabularyLoss, Weights
 
 DOUBLE = Precision(torch.float64)
 
@@ -34,10 +34,10 @@ def test_values_worked_out_on_paper():
     chunk_rows=st.integers(1, 10),
     smoothing=st.sampled_from([0.0, 0.1]),
     advt=st.sampled_from([0.0, 0.6]),
-    symmetric=st.booleans(),
+    form=st.sampled_from(KL_FORMS),
     spread=st.sampled_from([0.1, 1.0, 20.0]),
 )
-def test_equals_autograd(tokens, words, chunk_rows, smoothing, advt, symmetric, spread):
+def test_equals_autograd(tokens, words, chunk_rows, smoothing, advt, form, spread):
     torch.manual_seed(tokens * words)
     shapes = [(tokens, 5), (tokens, 5), (words, 5), (words,)]
     inputs = [torch.randn(shape, dtype=torch.float64) for shape in shapes]
@@ -51,16 +51,17 @@ def test_equals_autograd(tokens, words, chunk_rows, smoothing, advt, symmetric, 
         F.cross_entropy(z, target, reduction="sum", label_smoothing=spread_over_all) for z in logits
     ]
     p, q = (
-        Categorical(logits=logits[0] if symmetric else logits[0].detach()),
+        Categorical(logits=logits[0].detach() if form == "fixed" else logits[0]),
         Categorical(logits=logits[1]),
     )
+    symmetric = form == "symmetric"
     kl = (kl_divergence(p, q) + kl_divergence(q, p)) / 2 if symmetric else kl_divergence(p, q)
     expected = ce[0] + advt * ce[1] + 1.5 * kl.sum()
 
     fused = VocabularyLoss(
         weight, bias, target, smoothing=smoothing, precision=DOUBLE, chunk_rows=chunk_rows
     )
-    loss, _ = fused(clean, perturbed, Weights(advt, 1.5, symmetric))
+    loss, _ = fused(clean, perturbed, Weights(advt, 1.5, form))
     torch.testing.assert_close(loss, expected)
     torch.testing.assert_close(*(torch.autograd.grad(x, inputs) for x in (loss, expected)))
 
@@ -82,6 +83,6 @@ def test_no_tensor_grows_with_tokens_times_vocabulary():
     target, single = torch.randint(words, (tokens,)), Precision(torch.float32)
     with Largest() as largest:
         fused = VocabularyLoss(weight, None, target, smoothing=0.1, precision=single)
-        fused.search_gradient(clean, perturbed, Weights(1, 1, True))
-        fused(clean, perturbed, Weights(1, 1, True))[0].backward()
+        fused.search_gradient(clean, perturbed, Weights(1, 1, "symmetric"))
+        fused(clean, perturbed, Weights(1, 1, "symmetric"))[0].backward()
     assert largest.size == 512 * words

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from ..pipeline.jobs import CLUSTERS, Cluster
 from ..pipeline.translate import DEVICES, ENGINES
 
 Add = Callable[..., object]
@@ -31,6 +32,23 @@ def add_decoding(add: Add) -> None:
     add("--beam", type=positive, default=5, metavar="N", help="default: %(default)s")
     add("--device", choices=DEVICES, default="cpu", help="default: %(default)s")
     add("--engine", choices=ENGINES, default="auto", help="auto: CTranslate2 if the model converts")
+
+
+def _slurm_setting(text: str) -> tuple[str, object]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, as in partition=gpu, not {text!r}")
+    return key.replace("-", "_"), int(value) if value.isdecimal() else value
+
+
+def add_cluster(add: Add) -> None:
+    add("--cluster", choices=CLUSTERS, default="local", help="where jobs run (default: local)")
+    add("--jobs", type=positive, metavar="N", help="at a time (default: 1; on Slurm, all)")
+    add("--slurm", **LIST, type=_slurm_setting, metavar="KEY=VALUE", help="as in partition=gpu")
+
+
+def cluster_for(args: argparse.Namespace) -> Cluster:
+    return Cluster(args.cluster, args.jobs, dict(args.slurm))
 
 
 def options_for(settings: Any, args: argparse.Namespace) -> dict[str, Any]:

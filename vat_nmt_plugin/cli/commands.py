@@ -12,7 +12,7 @@ from ..errors import UserError
 from ..files import atomic
 from ..pipeline.folders import RunFolder
 from ..pipeline.recipes import PLUGIN_DIR
-from .arguments import options_for
+from .arguments import cluster_for, options_for
 from .evaluation_commands import print_answers
 
 _WINDOW_LINES = 10_000  # sorted by length and translated together; bounds memory
@@ -54,7 +54,7 @@ def backtranslate(args: Namespace) -> None:
     """Add synthetic pairs to prepared data. Any further flags train the reverse model."""
     from ..pipeline import backtranslate as pipeline
 
-    options = options_for(pipeline.Plan, args) | {"model": args.model}
+    options = options_for(pipeline.Plan, args) | {"model": args.model, "cluster": cluster_for(args)}
     options |= {"reverse_size": args.size, "reverse_recipe": args.recipe}
     synthetic = pipeline.backtranslate(
         args.data, args.mono, args.out, reverse_flags=args.fairseq_flags, **options
@@ -75,10 +75,15 @@ def train(args: Namespace) -> None:
     """Train a model, or resume. Any further flags go to fairseq-train."""
     from ..pipeline import train as pipeline
 
-    selection = pipeline.train(
-        args.data, args.out, recipe=args.recipe, size=args.size, extra=args.fairseq_flags
-    )["selection"]
-    scores = ", ".join(f"{name} {bleu:.2f}" for name, bleu in selection["development_bleu"].items())
+    options = {"recipe": args.recipe, "size": args.size or "tiny", "choose_on": args.choose_on}
+    manifest = pipeline.train(args.data, args.out, extra=args.fairseq_flags, **options)
+    if not (selection := manifest.get("selection")):
+        return  # rank 0 reports
+    noisy = selection.get("noisy_development_bleu", {})
+    scores = ", ".join(
+        f"{name} {bleu:.2f}" + (f" and {noisy[name]:.2f} with noise" if noisy else "")
+        for name, bleu in selection["development_bleu"].items()
+    )
     print(f"{RunFolder(args.out).model}: kept {selection['chosen']} (development BLEU: {scores})")
 
 
@@ -103,6 +108,16 @@ def translate(args: Namespace) -> None:
         while window := list(islice(lines, 1 if source.isatty() else _WINDOW_LINES)):
             sink.writelines(f"{line}\n".encode() for line in translator.translate(window))
             sink.flush()
+
+
+def export(args: Namespace) -> None:
+    """Write a model that runs without this plugin."""
+    RunFolder(args.run_path).read_manifest()  # a mistyped name should not wait for torch
+
+    from ..pipeline import export as pipeline
+
+    pipeline.export(args.run_path, args.out, to=args.to, quantization=args.quantization)
+    print(f"{args.out}: a {args.to} model; try `python {args.out / 'translate.py'} < FILE`")
 
 
 def doctor(_args: Namespace) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from ..pipeline.recipes import names
 from ..text.noise import KINDS
 from . import evaluation_commands as commands
-from .arguments import LIST, Add, Command, add_decoding, positive
+from .arguments import LIST, Add, Command, add_cluster, add_decoding, positive
 
 _ATTACKS = ("pwws", "genetic", "gradient-word", "gradient-char")
 _DEFAULT = "default: %(default)s"
@@ -72,3 +72,4 @@ def add_evaluation_commands(command: Command) -> None:
     add("--from", **LIST, dest="local", type=Path, metavar="PATH", help="archives or folders")
     add("--seeds", nargs="+", type=int, metavar="N", help="in place of the file's")
     add("--dry-run", action="store_true", help="check the file and list the runs")
+    add_cluster(add)

@@ -10,7 +10,7 @@ from ..corpora.word_lists import read_word_lists
 from ..errors import UserError
 from ..pipeline.systems import Foreign, System, open_systems
 from ..text.noise import Noise
-from .arguments import options_for
+from .arguments import cluster_for, options_for
 
 _ATTACK_COLUMNS = {
     "bleu": "BLEU",
@@ -92,9 +92,8 @@ def study(args: Namespace) -> None:
     from ..pipeline.study_plan import read_study
 
     out = args.out or Path("work") / Path(args.file).stem
-    runner = StudyRunner(
-        read_study(args.file, args.data, args.seeds), out, args.fairseq_flags, args.local
-    )
+    plan = read_study(args.file, args.data, args.seeds)
+    runner = StudyRunner(plan, out, args.fairseq_flags, args.local, cluster_for(args))
     if args.dry_run:
         print(*runner.describe(), sep="\n")
         return

@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from ..errors import FAIRSEQ_MEND, REFUSAL_PREFIX, UserError
+from ..errors import FAIRSEQ_MEND, REFUSAL_PREFIX, UserError, describe
 from .parser import build_parser
 
 
@@ -34,9 +34,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (UserError, OSError) as error:
-        message = str(error)
-        if isinstance(error, OSError) and error.filename:
-            message = f"{error.filename}: {error.strerror}"
-        print(f"{REFUSAL_PREFIX}{message}", file=sys.stderr)
+        print(f"{REFUSAL_PREFIX}{describe(error)}", file=sys.stderr)
         return 1
     return 0

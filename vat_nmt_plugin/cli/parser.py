@@ -6,12 +6,12 @@ from pathlib import Path
 
 from .. import __version__
 from ..corpora.catalogue import NAMES as CORPORA
-from ..pipeline.recipes import names
-from ..pipeline.search import BACKTRANSLATION_METHODS
+from ..pipeline.recipes import DEFAULT_RECIPE, names
+from ..pipeline.search import BACKTRANSLATION_METHODS, CHOICE_SETS, EXPORT_FORMATS, QUANTIZATIONS
 from ..text.preprocessing import CASES
 from ..text.subwords import KINDS
 from . import commands
-from .arguments import LIST, OFF, ON, Add, above_zero, add_decoding, positive
+from .arguments import LIST, OFF, ON, Add, above_zero, add_cluster, add_decoding, positive
 from .evaluation_arguments import add_evaluation_commands
 
 
@@ -57,20 +57,27 @@ def build_parser() -> argparse.ArgumentParser:
     add("--no-clean", **OFF, dest="clean", help="drop only empty and too long pairs")
     add("--normalize", **ON, help="normalise punctuation as Moses does")
     add("--moses", **ON, help="tokenise, escape and detokenise as Moses does")
-    add("--case", choices=CASES, help="keep (default), lower, or true for Moses's truecasing")
+    add("--case", choices=CASES, help="default: markers; true is Moses's truecasing")
 
     add = command(commands.train)
     add("data", type=Path, metavar="DATA", help="a folder made by `prepare`")
     add("--out", required=True, type=Path, metavar="RUN", help="the run to create or resume")
-    for flag, default in (("recipe", "vat"), ("size", "tiny")):
+    for flag, default in (("recipe", DEFAULT_RECIPE), ("size", "tiny")):
         choices = ", ".join(names(f"{flag}s"))
-        add(f"--{flag}", default=default, help=f"{choices} or a YAML file (default: {default})")
+        add(f"--{flag}", help=f"{choices} or a YAML file (default: {default})")
+    add("--choose-on", choices=CHOICE_SETS, help="clean development text, or noisy text as well")
 
     add = command(commands.translate)
     add("run_path", type=Path, metavar="RUN", help="a folder made by `train`")
     add("--input", type=Path, metavar="FILE", help="default: standard input")
     add("--output", type=Path, metavar="FILE", help="default: standard output")
     add_decoding(add)
+
+    add = command(commands.export)
+    add("run_path", type=Path, metavar="RUN", help="a folder made by `train`")
+    add("--to", required=True, choices=EXPORT_FORMATS)
+    add("--out", required=True, type=Path, metavar="DIR", help="the folder to create")
+    add("--quantization", choices=QUANTIZATIONS, default="float32", help="for CTranslate2")
 
     add = command(commands.backtranslate)
     add("data", type=Path, metavar="DATA", help="a folder made by `prepare` or `backtranslate`")
@@ -87,6 +94,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--no-tag", action="store_false", dest="tag", help="leave <bt> off synthetic sources")
     add("--seed", type=int, default=1, metavar="N", help="default: %(default)s")
     add("--shard-lines", type=positive, default=10_000, metavar="N", help="default: %(default)s")
+    add_cluster(add)
 
     add_evaluation_commands(command)
     command(commands.doctor)

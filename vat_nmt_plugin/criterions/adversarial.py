@@ -11,12 +11,12 @@ from fairseq.criterions import register_criterion
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
 from torch import Tensor
 
-from ..allocator import reuse_freed_memory
+from ..machine import reuse_freed_memory
 from ..models.bottleneck_decoder import bottleneck_of
 from ..models.passes import Passes
 from ..objectives.precision import Precision
 from .bottleneck_terms import LOGGED, BottleneckTerms
-from .config import AdvConfig, VatConfig, VibTcConfig, check_config
+from .config import AdvConfig, RobustConfig, VatConfig, VibTcConfig, check_config
 from .model_support import call_through_wrappers, choose_passes, unwrap
 from .objective import Objective
 
@@ -51,6 +51,15 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
     def set_num_updates(self, num_updates: int) -> None:
         self.num_updates = num_updates
 
+    def count_on_host(self, sample: dict[str, Any]) -> None:
+        """Called before a batch moves to a GPU, where asking for these numbers would stall it."""
+        batch = sample["net_input"] | sample
+        sample["real_tokens"] = {
+            name: int(batch[name].ne(self.padding_idx).sum())
+            for name in ("src_tokens", "prev_output_tokens", "original_source")
+            if name in batch
+        }
+
     def strength(self) -> float:
         """How much of their weights the perturbed terms have in the coming update."""
         done = self.num_updates - self.start
@@ -70,8 +79,12 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
             )
             self._passes, description = choose_passes(model, searches=self.searches)
             logger.info("computing in %s through %s", precision, description)
-        passes = self._passes(model, sample["net_input"], precision)
-        return Objective(self.cfg, passes, sample["target"])
+        counts = sample.get("real_tokens", {})
+        sides = counts.get("src_tokens"), counts.get("prev_output_tokens")
+        passes, clean = self._passes(model, sample["net_input"], precision, sides), None
+        if self.cfg.clean_source == "original" and "original_source" in sample:
+            clean = passes.with_source(sample["original_source"], counts.get("original_source"))
+        return Objective(self.cfg, passes, sample["target"], clean)
 
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
@@ -92,7 +105,7 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
                     terms |= figures
                     if model.training:
                         loss = loss + self.warmth() * penalty
-            scored = len(objective.scored_rows)
+            scored = len(objective.target)
             # fairseq takes `total` for the accuracy's denominator.
             return loss, {**terms, "scored": scored} | (
                 {"total": scored} if "n_correct" in terms else {}
@@ -140,3 +153,8 @@ class AdvCriterion(VatCriterion):
 @register_criterion("vib_tc_label_smoothed_cross_entropy", dataclass=VibTcConfig)
 class VibTcCriterion(VatCriterion):
     PENALISES_BY_DEFAULT = True
+
+
+@register_criterion("robust_label_smoothed_cross_entropy", dataclass=RobustConfig)
+class RobustCriterion(VatCriterion):
+    pass

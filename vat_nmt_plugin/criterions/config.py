@@ -11,13 +11,16 @@ from fairseq.criterions.label_smoothed_cross_entropy import (
 from omegaconf import II
 
 from ..errors import refuse
+from ..objectives.vocabulary_loss import KL_FORMS
 
 # Plain strings, checked below: fairseq's ChoiceEnum does not pickle into spawned workers.
 CHOICES = {
     "perturb": ("enc", "dec", "both"),
     "perturb_norm": ("token", "sentence"),
     "perturb_dropout": ("new", "shared"),
-    "vat_kl": ("fixed", "symmetric"),
+    "perturb_direction": ("search", "gradient", "random"),
+    "vat_kl": KL_FORMS,
+    "clean_source": ("noised", "original"),
     "heads_penalty": ("repel", "printed"),
     "mixed_precision": ("off", "bf16", "auto"),
 }
@@ -40,6 +43,12 @@ _LEAST = {
 BOTTLENECK_DEFAULTS = {"vib_beta": 0.001, "tc_weight": 0.01, "heads_weight": 0.01}
 _ADVT_HELP = "weight of the cross-entropy under the perturbation"
 _VAT_HELP = "weight of the KL between clean and perturbed predictions"
+_KL_HELP = (
+    "fixed: clean side held fixed; coupled: gradient through both sides; "
+    "symmetric: that, in both directions"
+)
+_SOURCE_HELP = "what the clean pass reads under text noise: the noised or the original source"
+_EPSILON_HELP = "size per token, as a share of the embeddings' norm; 0: no search"
 
 
 def _flag(default: Any, help_text: str) -> Any:
@@ -50,11 +59,15 @@ def _flag(default: Any, help_text: str) -> Any:
 class VatConfig(LabelSmoothedCrossEntropyCriterionConfig):
     advt_weight: float = _flag(0.0, _ADVT_HELP)
     vat_weight: float = _flag(1.0, _VAT_HELP)
-    vat_kl: str = _flag(
-        "fixed", "fixed: clean side held fixed; symmetric: both KLs, gradient through both sides"
-    )
+    vat_kl: str = _flag("fixed", _KL_HELP)
     perturb: str = _flag("both", "embeddings to perturb: enc, dec or both")
-    perturb_epsilon: float = _flag(0.01, "size per token, as a share of the embeddings' norm")
+    perturb_epsilon: float = _flag(0.01, _EPSILON_HELP)
+    perturb_direction: str = _flag(
+        "search", "search: the added terms' worst; gradient: the clean loss's worst; or random"
+    )
+    perturb_cutoff: float = _flag(0.0, "share of the embeddings zeroed in the perturbed pass")
+    word_dropout: float = _flag(0.0, "share of the embeddings zeroed in every pass")
+    clean_source: str = _flag("noised", _SOURCE_HELP)
     perturb_norm: str = _flag("token", "normalise per token or per sentence")
     perturb_dropout: str = _flag("new", "dropout masks in each pass: new or shared")
     perturb_steps: int = _flag(1, "search steps")
@@ -93,8 +106,26 @@ class VibTcConfig(VatConfig):
     vat_weight: float = _flag(0.0, _VAT_HELP)
 
 
+@dataclass
+class RobustConfig(VatConfig):
+    advt_weight: float = _flag(1.0, _ADVT_HELP)
+    vat_weight: float = _flag(3.0, _VAT_HELP)
+    vat_kl: str = _flag("symmetric", _KL_HELP)
+    perturb_epsilon: float = _flag(0.0, _EPSILON_HELP)
+    clean_source: str = _flag("original", _SOURCE_HELP)
+
+
 def as_flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def direction_of(cfg: VatConfig) -> str | None:
+    """How the perturbation is found, if there is one."""
+    if not cfg.perturb_epsilon or not (cfg.advt_weight or cfg.vat_weight):
+        return None
+    # The cross-entropy is not flat at the clean point, so the clean pass can start its search.
+    only_advt = cfg.perturb_direction == "search" and not cfg.vat_weight
+    return "gradient" if only_advt else cfg.perturb_direction
 
 
 def check_config(cfg: VatConfig) -> None:
@@ -104,8 +135,9 @@ def check_config(cfg: VatConfig) -> None:
     for name, least in _LEAST.items():
         if (value := getattr(cfg, name)) is not None and not least <= value < math.inf:
             refuse(f"{as_flag(name)} must be a finite number of at least {least}, not {value}")
-    if not 0 <= cfg.label_smoothing < 1:
-        refuse(f"--label-smoothing must be at least 0 and below 1, not {cfg.label_smoothing}")
+    for name in ("label_smoothing", "perturb_cutoff", "word_dropout"):
+        if not 0 <= (value := getattr(cfg, name)) < 1:
+            refuse(f"{as_flag(name)} must be at least 0 and below 1, not {value}")
     if cfg.tc_groups == 1:
         refuse("--tc-groups 1 has nothing to correlate with; give 2 or more, or 0")
     if cfg.vat_kl == "symmetric" and not cfg.vat_weight:

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..objectives.precision import widen
 from .dropout import dropout_mask
+from .tokens import Tokens, places_of
 
 
 class Layout:
@@ -20,10 +21,10 @@ class Layout:
     Parts are the projections that came out of one product: queries, keys or values.
     """
 
-    def __init__(self, lengths: Tensor, heads: int, dtype: torch.dtype) -> None:
-        self.heads = heads
+    def __init__(self, tokens: Tokens, heads: int, dtype: torch.dtype) -> None:
+        self.heads, self.count, lengths = heads, len(tokens.places), tokens.lengths
         self.dtype = torch.promote_types(dtype, torch.float32)
-        self.slots = int(lengths.max())
+        self.slots = tokens.padded.shape[1]
         positions = torch.arange(self.slots, device=lengths.device)
         self.real = positions < lengths[:, None]  # [sentences, slots]
         # A spare slot repeats its sentence's first token: any finite value will do.
@@ -46,7 +47,7 @@ class Layout:
 
     @cached_property
     def spare_rows(self) -> Tensor:
-        return self._per_head(~self.real).flatten().nonzero()[:, 0]
+        return places_of(self._per_head(~self.real), (self.real.numel() - self.count) * self.heads)
 
     def _index(self, parts: int) -> tuple[Tensor, Tensor]:
         if parts not in self._indices:
@@ -54,7 +55,8 @@ class Layout:
             within = torch.arange(per_token, device=device).view(parts, 1, self.heads, 1)
             spread = self.token_in_slot[None, :, None] * per_token + within
             rows = torch.arange(spread.numel(), device=device).view_as(spread)
-            collect = rows.permute(1, 3, 0, 2)[self.real]  # [tokens, parts, heads]
+            by_slot = rows.permute(1, 3, 0, 2).flatten(0, 1)
+            collect = by_slot[places_of(self.real, self.count)]  # [tokens, parts, heads]
             self._indices[parts] = spread.flatten(), collect.flatten()
         return self._indices[parts]
 

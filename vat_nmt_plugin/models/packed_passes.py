@@ -1,66 +1,70 @@
 """The tuned path: a Transformer's forward pass over real tokens only, on fairseq's parameters."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..objectives.precision import Precision
 from .dropout import dropout, dropout_mask
 from .packed_attention import Layout, cross_attention, self_attention
 from .passes import Passes
+from .tokens import Tokens
+
+Result = TypeVar("Result")
 
 
 class PackedPasses(Passes):
     """Lookups, layouts and weight conversions are done once, and serve every pass of the batch."""
 
-    def __init__(self, model: Any, net_input: Mapping[str, Tensor], precision: Precision) -> None:
-        super().__init__(model, net_input, precision)
-        self.training = model.training
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
         self._weights: dict[tuple[nn.Linear, ...], tuple[Tensor, Tensor]] = {}
-        self._embeddings = {side: Passes.embeddings(self, side) for side in self.stacks}
-        self._positions = {
-            side: stack.embed_positions(self.tokens[side])[self.real[side]]
-            for side, stack in self.stacks.items()
-            if stack.embed_positions is not None
-        }
-        enc_heads, dec_heads = model.cfg.encoder.attention_heads, model.cfg.decoder.attention_heads
-        self.source = Layout(self.lengths["enc"], enc_heads, precision.dtype)
-        self.target = Layout(self.lengths["dec"], dec_heads, precision.dtype)
-        self.memory = self.source
-        if dec_heads != enc_heads:
-            self.memory = Layout(self.lengths["enc"], dec_heads, precision.dtype)
+        # Keyed by the tokens too, so that passes over a second source share the rest.
+        self._memo: dict[tuple[Any, ...], Any] = {}
+
+    def _once(self, side: str, name: object, make: Callable[[Tokens], Result]) -> Result:
+        tokens = self.tokens[side]
+        if (key := (tokens, name)) not in self._memo:
+            self._memo[key] = make(tokens)
+        return self._memo[key]
 
     def embeddings(self, side: str) -> Tensor:
-        return self._embeddings[side]
+        return self._once(side, "embeddings", lambda _: Passes.embeddings(self, side))
+
+    def _layout(self, side: str, reader: str) -> Layout:
+        """Of one side's tokens, for the attention heads of the stack that reads them."""
+        cfg = self.model.cfg
+        heads = (cfg.encoder if reader == "enc" else cfg.decoder).attention_heads
+        return self._once(side, heads, lambda tokens: Layout(tokens, heads, self.precision.dtype))
 
     def encode(self, delta: Tensor | None) -> list[Tensor]:
         """Return each decoder layer's keys and values: [source tokens, 2 x width]."""
-        x = self._embed("enc", delta)
+        x, layout = self._embed("enc", delta), self._layout("enc", "enc")
         for layer in self.stacks["enc"].layers:
-            x = self._block(x, layer, layer.self_attn_layer_norm, self._attend, self.source, False)
+            x = self._block(x, layer, layer.self_attn_layer_norm, self._attend, layout, False)
             x = self._block(x, layer, layer.final_layer_norm, self._feed_forward)
         x = _normalise(x, self.stacks["enc"].layer_norm)
         attentions = [layer.encoder_attn for layer in self.stacks["dec"].layers]
         return [self._linear(x, attention.k_proj, attention.v_proj) for attention in attentions]
 
     def decode(self, memory: list[Tensor], delta: Tensor | None) -> Tensor:
-        x = self._embed("dec", delta)
+        x, layout = self._embed("dec", delta), self._layout("dec", "dec")
+        layouts = layout, self._layout("enc", "dec")
         for layer, source in zip(self.stacks["dec"].layers, memory, strict=True):
-            x = self._block(x, layer, layer.self_attn_layer_norm, self._attend, self.target, True)
-            x = self._block(x, layer, layer.encoder_attn_layer_norm, self._read_source, source)
+            x = self._block(x, layer, layer.self_attn_layer_norm, self._attend, layout, True)
+            x = self._block(x, layer, layer.encoder_attn_layer_norm, self._read, source, layouts)
             x = self._block(x, layer, layer.final_layer_norm, self._feed_forward)
         return _normalise(x, self.stacks["dec"].layer_norm)
 
     def _embed(self, side: str, delta: Tensor | None) -> Tensor:
-        stack, x = self.stacks[side], self._embeddings[side]
+        stack, x = self.stacks[side], self.embeddings(side)
         if delta is not None:
             x = x + delta.to(x.dtype)
         x = x * stack.embed_scale
-        if side in self._positions:
-            x = x + self._positions[side]
+        if (table := stack.embed_positions) is not None:
+            x = x + self._once(side, "positions", lambda tokens: tokens.pack(table(tokens.padded)))
         return dropout(_normalise(x, stack.layernorm_embedding), self._rate(stack.dropout_module))
 
     def _block(
@@ -81,10 +85,12 @@ class PackedPasses(Passes):
         mixed = self_attention(projected, layout, causal=causal, rate=rate)
         return self._linear(mixed, attention.out_proj)
 
-    def _read_source(self, x: Tensor, layer: Any, source: Tensor) -> Tensor:
+    def _read(
+        self, x: Tensor, layer: Any, source: Tensor, layouts: tuple[Layout, Layout]
+    ) -> Tensor:
         attention = layer.encoder_attn
         queries, rate = self._linear(x, attention.q_proj), self._rate(attention.dropout_module)
-        mixed = cross_attention(queries, source, self.target, self.memory, rate=rate)
+        mixed = cross_attention(queries, source, *layouts, rate=rate)
         return self._linear(mixed, attention.out_proj)
 
     def _feed_forward(self, x: Tensor, layer: Any) -> Tensor:
@@ -100,7 +106,7 @@ class PackedPasses(Passes):
         return self.precision.linear(x, *self._weights[layers])
 
     def _rate(self, module: Any) -> float:
-        return module.p if self.training else 0.0
+        return module.p if self.model.training else 0.0
 
 
 def _side_by_side(tensors: list[Tensor]) -> Tensor:

@@ -1,5 +1,6 @@
 """Forward passes over one batch, with a perturbation added to either side's word embeddings."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from ..objectives.precision import Precision
 from .bottleneck_decoder import bottleneck_of
+from .tokens import Tokens
 
 
 class Passes:
@@ -18,18 +20,31 @@ class Passes:
     order is the same whichever side a model pads on.
     """
 
-    def __init__(self, model: Any, net_input: Mapping[str, Tensor], precision: Precision) -> None:
-        self.precision = precision
+    def __init__(
+        self,
+        model: Any,
+        net_input: Mapping[str, Tensor],
+        precision: Precision,
+        counts: tuple[int | None, int | None] = (None, None),
+    ) -> None:
+        """`counts` are the real tokens of each side, where the host knows them."""
+        self.model, self.precision = model, precision
         self.bottleneck = bottleneck_of(model)
-        self.src_lengths = net_input["src_lengths"]
         self.stacks = {"enc": model.encoder, "dec": model.decoder}
-        self.tokens = {"enc": net_input["src_tokens"], "dec": net_input["prev_output_tokens"]}
         self.pad = model.encoder.padding_idx
-        self.real = {side: tokens.ne(self.pad) for side, tokens in self.tokens.items()}
-        self.lengths = {side: real.sum(1) for side, real in self.real.items()}
+        self.tokens = {
+            "enc": Tokens.of(net_input["src_tokens"], self.pad, counts[0]),
+            "dec": Tokens.of(net_input["prev_output_tokens"], self.pad, counts[1]),
+        }
+
+    def with_source(self, source: Tensor, count: int | None = None) -> "Passes":
+        """Passes over another source for the same target."""
+        other = copy.copy(self)
+        other.tokens = self.tokens | {"enc": Tokens.of(source, self.pad, count)}
+        return other
 
     def embeddings(self, side: str) -> Tensor:
-        return self.stacks[side].embed_tokens(self.tokens[side][self.real[side]])
+        return self.stacks[side].embed_tokens(self.tokens[side].ids)
 
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
         """The weight and bias that turn features into logits."""
@@ -41,13 +56,16 @@ class Passes:
     def encode(self, delta: Tensor | None) -> Any:
         """Return whatever `decode` needs to know of the source."""
         with self._perturbed("enc", delta):
-            return self.stacks["enc"](self.tokens["enc"], src_lengths=self.src_lengths)
+            source = self.tokens["enc"]
+            # A second source comes in the order of the first one's lengths.
+            unsorted = {"enforce_sorted": False} if hasattr(self.stacks["enc"], "lstm") else {}
+            return self.stacks["enc"](source.padded, src_lengths=source.lengths, **unsorted)
 
     def decode(self, memory: Any, delta: Tensor | None) -> Tensor:
         """Return the last decoder states, before any bottleneck."""
         with self._perturbed("dec", delta):
-            features, _ = self.stacks["dec"].extract_features(self.tokens["dec"], memory)
-        return features[self.real["dec"]]
+            features, _ = self.stacks["dec"].extract_features(self.tokens["dec"].padded, memory)
+        return self.tokens["dec"].pack(features)
 
     @contextmanager
     def _perturbed(self, side: str, delta: Tensor | None) -> Iterator[None]:

@@ -65,7 +65,11 @@ class _LogDeterminant(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> Tensor:
-        return scale[..., None, None] * torch.cholesky_inverse(*ctx.saved_tensors)
+        (factor,) = ctx.saved_tensors
+        # cholesky_inverse would stall a GPU to check its result.
+        identity = torch.eye(factor.shape[-1], dtype=factor.dtype, device=factor.device)
+        inverse = torch.linalg.solve_triangular(factor, identity, upper=False)
+        return scale[..., None, None] * (inverse.mT @ inverse)
 
 
 def head_pairs(heads: Tensor) -> tuple[Tensor, Tensor]:

@@ -48,7 +48,9 @@ class Sphere:
         direction = direction.double().nan_to_num(0.0, 0.0, 0.0)
         squares = direction.square().sum(-1)
         if self.sentence_lengths is not None:
-            means = torch.segment_reduce(squares, "mean", lengths=self.sentence_lengths)
+            means = torch.segment_reduce(
+                squares, "mean", lengths=self.sentence_lengths, unsafe=True
+            )
             squares = means.repeat_interleave(self.sentence_lengths, output_size=len(squares))
         factor = torch.where(squares > 0, epsilon * self.scale * squares.rsqrt(), 0.0)
         return (direction * factor[:, None]).to(self.scale.dtype)
@@ -75,3 +77,8 @@ def ascend(
         moves = project(gradients_at(deltas))
         deltas = project({side: deltas[side] + moves[side] for side in spheres})
     return deltas
+
+
+def cut(embeddings: Tensor, delta: Tensor | None, chosen: Tensor) -> Tensor:
+    """`delta`, except that the chosen tokens end up as zeros and pass on no gradient."""
+    return torch.where(chosen[:, None], -embeddings, 0.0 if delta is None else delta)

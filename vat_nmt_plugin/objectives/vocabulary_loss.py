@@ -6,12 +6,16 @@ still in the cache, so nothing of the size tokens x vocabulary is kept for the b
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from .precision import Precision, widen
+from .precomputed import with_gradients
+
+# KL(clean || perturbed) with the clean side held fixed; the same with gradient through both
+# sides; and the mean of the KLs in both directions.
+KL_FORMS = ("fixed", "coupled", "symmetric")
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,12 @@ class Weights:
 
     advt: float = 0.0
     vat: float = 0.0
-    symmetric: bool = False  # the mean of both KLs, with gradient through both passes
+    kl: str = "fixed"  # one of KL_FORMS
+
+    @property
+    def moves_clean(self) -> bool:
+        """Whether the added terms send gradient into the clean pass."""
+        return bool(self.vat) and self.kl != "fixed"
 
 
 @dataclass
@@ -32,19 +41,6 @@ class _Distribution:
     def log_normaliser(self) -> Tensor:
         # Read off the likeliest word: logsumexp would exponentiate everything a second time.
         return self.logits.amax(-1) - self.probs.amax(-1).log()
-
-
-class _PrecomputedGradients(torch.autograd.Function):
-    """Hands gradients that are already known to autograd, which may scale or zero them."""
-
-    @staticmethod
-    def forward(ctx: Any, loss: Tensor, gradients: list[Tensor], *inputs: Tensor) -> Tensor:
-        ctx.save_for_backward(*gradients)
-        return loss.clone()
-
-    @staticmethod
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return None, None, *(gradient * scale for gradient in ctx.saved_tensors)
 
 
 class VocabularyLoss:
@@ -69,7 +65,9 @@ class VocabularyLoss:
         self.floor = smoothing / (len(weight) - 1)
         self.peak = 1.0 - smoothing - self.floor
         # Long chunks make faster products. At least four, so that small batches save memory too.
-        rows = chunk_rows or min(max(-(-len(target) // 4), 128), 512)
+        # A GPU has no cache to stay in, and pays for each kernel.
+        most = 512 if weight.is_cpu else 2048
+        rows = chunk_rows or min(max(-(-len(target) // 4), most // 4), most)
         self.chunks = [slice(start, start + rows) for start in range(0, len(target), rows)]
 
     def __call__(
@@ -79,24 +77,28 @@ class VocabularyLoss:
         weights: Weights | None = None,
         *,
         count_correct: bool = False,
+        with_clean: bool = True,
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        """Return the training loss, and each of its terms unweighted, summed over tokens."""
+        """Return the training loss, and each of its terms unweighted, summed over tokens.
+
+        Without `with_clean`, the loss holds the added terms alone, and `clean` is a constant.
+        """
         weights = weights or Weights()
         features = [clean] if perturbed is None else [clean, perturbed]
-        inputs = [*features, *self.parameters]
+        inputs = [*features[not with_clean :], *self.parameters]
         differentiate = torch.is_grad_enabled()
         with torch.no_grad():
             sums = [widen(torch.zeros_like(tensor)) for tensor in inputs if differentiate]
             terms: dict[str, Tensor] = {}
             for rows in self.chunks:
-                chunk_terms = self._sweep(rows, features, sums, weights, count_correct)
+                chunk_terms = self._sweep(rows, features, sums, weights, count_correct, with_clean)
                 for name, value in chunk_terms.items():
                     terms[name] = terms.get(name, 0) + value
-            loss = terms["ce_loss"]
+            loss = terms["ce_loss"] * with_clean
             loss = loss + weights.advt * terms.get("advt_loss", 0)
             loss = loss + weights.vat * terms.get("vat_loss", 0)
         if differentiate:
-            loss = _PrecomputedGradients.apply(loss, sums, *inputs)
+            loss = with_gradients(loss, inputs, sums)
         return loss, terms
 
     @torch.no_grad()
@@ -120,6 +122,7 @@ class VocabularyLoss:
         sums: list[Tensor],
         weights: Weights,
         count_correct: bool,
+        with_clean: bool,
     ) -> dict[str, Tensor]:
         """Return one chunk's terms, and add its gradients to `sums` unless that is empty."""
         p, *others = (self._distribution(states[rows]) for states in features)
@@ -127,7 +130,8 @@ class VocabularyLoss:
         terms = self._terms(p, q, target, weights, count_correct)
         if not sums:
             return terms
-        for index, gradient in enumerate(self._logit_gradients(p, q, target, weights)):
+        features = features[not with_clean :]
+        for index, gradient in enumerate(self._logit_gradients(p, q, target, weights, with_clean)):
             gradient = self.precision.operand(gradient)
             sums[index][rows] = self.precision.linear(gradient, self.weight.T)
             self._accumulate(sums[len(features) :], gradient, features[index][rows])
@@ -159,7 +163,7 @@ class VocabularyLoss:
             terms["advt_loss"] = self._cross_entropy(q, target)[0]
         if q is not None and weights.vat:
             shift = p.logits - q.logits
-            if weights.symmetric:  # the normalisers cancel
+            if weights.kl == "symmetric":  # the normalisers cancel
                 terms["vat_loss"] = shift.mul_(p.probs - q.probs).sum() / 2
             else:
                 offset = q.log_normaliser - p.log_normaliser
@@ -172,15 +176,16 @@ class VocabularyLoss:
         q: _Distribution | None,
         target: Tensor,
         weights: Weights,
-        with_clean: bool = True,
+        with_clean: bool,
     ) -> list[Tensor]:
         """For the clean logits, then for the perturbed ones. Overwrites the probabilities."""
         clean_kl = perturbed = None
         if q is not None and weights.vat:
-            if weights.symmetric:
+            if weights.kl == "symmetric":
                 clean_kl = _symmetric_kl_gradient(p, q) if with_clean else None
                 perturbed = _symmetric_kl_gradient(q, p)
             else:
+                clean_kl = _kl_gradient(p, q) if with_clean and weights.moves_clean else None
                 perturbed = torch.sub(q.probs, p.probs, out=None if weights.advt else q.probs)
             perturbed = _scaled(perturbed, weights.vat)
         if q is not None and weights.advt:
@@ -192,9 +197,8 @@ class VocabularyLoss:
         return [gradient for gradient in (clean, perturbed) if gradient is not None]
 
     def _into_cross_entropy_gradient(self, p: _Distribution, target: Tensor) -> Tensor:
-        gradient = p.probs.sub_(self.floor)
-        gradient[torch.arange(len(target), device=target.device), target] -= self.peak
-        return gradient
+        gradient, column = p.probs.sub_(self.floor), target[:, None]
+        return gradient.scatter_(1, column, gradient.gather(1, column) - self.peak)
 
     def _accumulate(self, sums: list[Tensor], logit_gradient: Tensor, features: Tensor) -> None:
         """Add one chunk's share to the gradients of the output weight and bias."""
@@ -211,8 +215,12 @@ def _scaled(gradient: Tensor, weight: float) -> Tensor:
     return gradient if weight == 1 else gradient.mul_(weight)
 
 
+def _kl_gradient(own: _Distribution, other: _Distribution, plus: float = 0.0) -> Tensor:
+    """The gradient of KL(own || other) for own's logits, and `plus` times own's probabilities."""
+    weighted = (own.logits - other.logits).mul_(own.probs)
+    return weighted.addcmul_(own.probs, plus - weighted.sum(-1, keepdim=True))
+
+
 def _symmetric_kl_gradient(own: _Distribution, other: _Distribution) -> Tensor:
     """The gradient of (KL(own || other) + KL(other || own)) / 2 with respect to own's logits."""
-    weighted = (own.logits - other.logits).mul_(own.probs)
-    weighted.addcmul_(own.probs, 1 - weighted.sum(-1, keepdim=True))
-    return weighted.sub_(other.probs).mul_(0.5)
+    return _kl_gradient(own, other, plus=1.0).sub_(other.probs).mul_(0.5)

@@ -1,10 +1,12 @@
 """From prepared data and target-language text to new prepared data with synthetic sources."""
 
+import glob
 import random
 import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,11 @@ from tqdm import tqdm
 from ..corpora.cleaning import Cleaner, fingerprint
 from ..corpora.plain import Row, read_lines, write_lines
 from ..errors import UserError, require_choice, require_count
-from ..files import atomic, sha256
-from ..text.subwords import RESERVED, copy_subwords
+from ..files import atomic, discard_drafts, sha256
+from ..text.subwords import BACKTRANSLATED, copy_subwords
 from ..text.word_order import roughen
 from .folders import DataFolder, WorkFolder
+from .jobs import Cluster
 from .prepare import Settings
 from .search import BACKTRANSLATION_METHODS, Search
 from .split_writer import Section, SplitWriter
@@ -25,8 +28,8 @@ from .stored_model import StoredModel
 from .train import train
 from .translate import Translator
 
-TAG = RESERVED[0]
 _CAMPAIGN_MARKUP = re.compile(r"\s*<(?:seg\s+id\s*=|talkid>)", re.I)
+_SLURM_JOBS = 100  # that share the shards, unless --jobs is given
 _LONGEST_LINE = 4000  # characters; no line beyond this could pass the limit on subwords
 
 
@@ -56,11 +59,17 @@ class Plan:
 
 
 def backtranslate(
-    data_path: Path, mono: Sequence[Path], out: Path, *, model: Path | None = None, **options: Any
+    data_path: Path,
+    mono: Sequence[Path],
+    out: Path,
+    *,
+    model: Path | None = None,
+    cluster: Cluster | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
     """Write `out` and return its manifest. Unfinished work waits in `out`.work, and resumes."""
     plan, data, result = Plan(**options), DataFolder(data_path), DataFolder(out)
-    manifest = data.read_manifest()
+    manifest, cluster = data.read_manifest(), cluster or Cluster()
     settings = Settings(**manifest["settings"])
     if model and plan.reverse_flags:
         raise UserError(f"unrecognized arguments with --model: {' '.join(plan.reverse_flags)}")
@@ -74,19 +83,19 @@ def backtranslate(
     shards = work.path / "shards"
     # Whether a reverse model may be trained further is for `train` to say.
     with work.claimed({k: v for k, v in request.items() if k != "reverse_flags"}):
+        discard_drafts(work.path, "*")
         if "monolingual" not in work.read_manifest():
             counts = _write_shards(data, mono, plan, shards)
             work.write_manifest(work.read_manifest() | {"monolingual": counts})
         targets = sorted(shards.glob("*.target"))
-        reverse = reverse or _train_reverse_model(data, plan, work.path)
+        reverse = reverse or _train_reverse_model(data, plan, work.path, cluster)
         if work.read_manifest().get("model") != reverse.fingerprint:
             for outdated in shards.glob("*.source"):
                 outdated.unlink()
             work.write_manifest(work.read_manifest() | {"model": reverse.fingerprint})
         if waiting := [shard for shard in targets if not shard.with_suffix(".source").exists()]:
-            translator = Translator(reverse)
-            for shard in tqdm(waiting, "back-translating", unit=" shards", disable=None):
-                _translate_shard(translator, shard, plan)
+            _translate_shards(reverse, waiting, plan, cluster)
+        discard_drafts(out.resolve().parent, glob.escape(out.resolve().name))
         with atomic(out) as draft:
             record = _mix(data, DataFolder(draft), targets, plan)
             record["synthetic"]["monolingual"] = work.read_manifest()["monolingual"]
@@ -158,7 +167,7 @@ def _sample(lines: Iterator[str], available: int, wanted: int, rng: random.Rando
             yield line
 
 
-def _train_reverse_model(data: DataFolder, plan: Plan, work: Path) -> StoredModel:
+def _train_reverse_model(data: DataFolder, plan: Plan, work: Path, cluster: Cluster) -> StoredModel:
     reverse = DataFolder(work / "reverse-data")
     if not reverse.exists():
         manifest = data.read_manifest()
@@ -178,14 +187,32 @@ def _train_reverse_model(data: DataFolder, plan: Plan, work: Path) -> StoredMode
                 {"settings": settings, "input_sha256": manifest["input_sha256"], "pairs": pairs}
             )
     flags = ["--seed", str(plan.seed), *plan.reverse_flags]
-    train(
-        reverse.path,
-        work / "reverse",
-        recipe=plan.reverse_recipe,
-        size=plan.reverse_size,
-        extra=flags,
+    options = {"recipe": plan.reverse_recipe, "size": plan.reverse_size, "extra": flags}
+    training = partial(train, reverse.path, work / "reverse", **options)  # type: ignore[arg-type]
+    # On this machine one run is best given all the cores.
+    (Cluster() if cluster.cluster == "local" else cluster).run_all(
+        {"reverse": training}, work / "jobs"
     )
     return StoredModel.of_run(work / "reverse")
+
+
+def _translate_shards(model: StoredModel, shards: list[Path], plan: Plan, cluster: Cluster) -> None:
+    assert model.run
+    if not cluster.in_this_process:
+        Translator(model)  # converts it once, for all the jobs
+    count = min(len(shards), cluster.jobs or (1 if cluster.in_this_process else _SLURM_JOBS))
+    calls = {
+        f"shards-{job + 1}": partial(_translate_in_turn, model.run.path, shards[job::count], plan)
+        for job in range(count)
+    }
+    cluster.run_all(calls, shards[0].parents[1] / "jobs")
+
+
+def _translate_in_turn(run: Path, shards: list[Path], plan: Plan) -> None:
+    translator = Translator(run)
+    for shard in tqdm(shards, "back-translating", unit=" shards", disable=None):
+        if not shard.with_suffix(".source").exists():  # a killed command's job may have done it
+            _translate_shard(translator, shard, plan)
 
 
 def _translate_shard(translator: Translator, shard: Path, plan: Plan) -> None:
@@ -210,7 +237,7 @@ def _mix(data: DataFolder, out: DataFolder, targets: list[Path], plan: Plan) -> 
             yield from zip(read_lines(shard.with_suffix(".source")), read_lines(shard), strict=True)
 
     real = [Section(data.real_pairs()) for _ in range(plan.upsample)]
-    tags = [TAG] if plan.tag else []
+    tags = [BACKTRANSLATED] if plan.tag else []
     *copies, added = writer.write(
         "train", [*real, Section(cleaner.by_text(synthetic()), tags, cleaner.keeps_lengths)]
     )

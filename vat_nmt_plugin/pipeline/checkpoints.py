@@ -1,7 +1,6 @@
 """Reading fairseq checkpoints without running their code, and averaging them."""
 
 import io
-import pickle
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from fairseq import models
 from fairseq.data import Dictionary
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
-from .. import register
+from .. import register, tensor_files
 from ..corpora.plain import read_lines
 from ..errors import UserError
 from .stored_model import StoredModel
@@ -27,14 +26,7 @@ Checkpoint = dict[str, Any]
 
 def read_checkpoint(path: Path) -> Checkpoint:
     """The checkpoint without its optimiser state."""
-    try:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError:
-        raise UserError(f"{path}: not loaded, it holds more than weights and settings") from None
-    except FileNotFoundError:
-        raise
-    except (RuntimeError, EOFError, OSError, LookupError):
-        raise UserError(f"{path}: the checkpoint is cut short or damaged") from None
+    checkpoint = tensor_files.load(path, path)
     try:
         # Hydra stores a dictionary, and fairseq before 1.0 only its command line.
         checkpoint["cfg"] = checkpoint.get("cfg") or {"model": checkpoint["args"]}
@@ -46,6 +38,10 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise UserError(f"{path}: not a fairseq checkpoint") from None
     checkpoint.pop("last_optimizer_state", None)
     return checkpoint
+
+
+def updates_of(checkpoint: Checkpoint) -> int:
+    return checkpoint["optimizer_history"][-1]["num_updates"]
 
 
 def average_checkpoints(paths: Sequence[Path]) -> Checkpoint:

@@ -14,6 +14,7 @@ from typing import Any
 import ctranslate2
 
 from ..files import atomic, write_json
+from ..machine import cores
 from .search import Found, Limit, Pieces, Search
 from .stored_model import StoredModel
 
@@ -48,7 +49,7 @@ class CTranslate2Decoder:
         if samples or not self._engine:
             # A worker seeds its generator once, so a repeatable sample needs one new worker.
             ctranslate2.set_random_seed(search.seed)
-            workers, threads = (1, _cores()) if samples else (_cores(), 1)
+            workers, threads = (1, cores()) if samples else (cores(), 1)
             self._engine = ctranslate2.Translator(
                 "", files=dict(self.files), inter_threads=workers, intra_threads=threads
             )
@@ -65,7 +66,7 @@ class CTranslate2Decoder:
                 max_decoding_length=most,
             )
             pending.append((futures, most))
-            if len(pending) > 2 * _cores():  # enough to keep every worker busy
+            if len(pending) > 2 * cores():  # enough to keep every worker busy
                 yield _collect(*pending.popleft())
         yield from starmap(_collect, pending)
 
@@ -73,13 +74,6 @@ class CTranslate2Decoder:
 def _collect(futures: list[Any], most: int) -> list[Found]:
     beams = (future.result().hypotheses for future in futures)
     return [(beam[0], max(map(len, beam)) >= most) for beam in beams]
-
-
-def _cores() -> int:
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    if asked.isdecimal() and int(asked):
-        return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _convert(stored: StoredModel, folder: Path) -> None:

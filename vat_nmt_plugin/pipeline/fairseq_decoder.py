@@ -8,8 +8,8 @@ from fairseq.search import Sampling
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
-from ..allocator import reuse_freed_memory
 from ..errors import UserError
+from ..machine import reuse_freed_memory
 from .checkpoints import Checkpoint, load_model
 from .search import Found, Limit, Pieces, Search
 from .stored_model import StoredModel

@@ -10,6 +10,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..errors import REFUSAL_PREFIX, UserError
+from ..files import naming
+from ..launcher import is_follower
+from ..machine import die_with_parent
 
 RECORD = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b|.*: error: ")
@@ -19,14 +22,18 @@ def run_fairseq_train(arguments: Sequence[str], log: Path, total_updates: int | 
     command = [sys.executable, "-X", "utf8", "-u", "-m", "fairseq_cli.train", *arguments]
     cause = ""
     with (
+        naming(log),
         log.open("a", encoding="utf-8", buffering=1) as log_file,
-        tqdm(desc="training", total=total_updates, unit=" updates", disable=None) as bar,
+        tqdm(
+            desc="training", total=total_updates, unit=" updates", disable=is_follower() or None
+        ) as bar,
         subprocess.Popen(
             command,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
             encoding="utf-8",
+            preexec_fn=die_with_parent(),  # or it would write on, to a run that nobody holds
         ) as process,
     ):
         assert process.stdout is not None
@@ -38,11 +45,12 @@ def run_fairseq_train(arguments: Sequence[str], log: Path, total_updates: int | 
                 elif _EXCEPTION.match(line):
                     cause = line.strip().removeprefix(REFUSAL_PREFIX).split(": error: ")[-1]
         except BaseException:
-            process.terminate()  # never leave it writing to a run that nobody holds
+            process.terminate()
             raise
     if process.returncode:
         cause = cause or f"exit status {process.returncode}"
-        raise UserError(f"fairseq-train stopped: {cause} (full output in {log})")
+        place = f" (full output in {log})" if log.is_file() else ""
+        raise UserError(f"fairseq-train stopped: {cause}{place}")
 
 
 def _show(bar: tqdm, stats: dict[str, str]) -> None:

@@ -1,5 +1,6 @@
 """The stored formats: a folder of prepared data, and a run."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Iterator
@@ -12,6 +13,19 @@ from typing import Any, ClassVar
 from ..corpora.plain import Row, read_lines
 from ..errors import UserError
 from ..files import exclusive, sha256, write_json
+
+
+def require_free(path: Path) -> None:
+    """Never write into a folder that holds something else. A killed command's draft is nothing."""
+    if path.exists() and (not path.is_dir() or {*path.iterdir()} - {*path.glob(".*.partial")}):
+        raise UserError(f"{path}: exists and is not empty; choose another --out")
+
+
+def _vocabulary_sha256(dictionaries: Path, subwords: Path) -> str:
+    """Line ends do not count: version control may have changed them."""
+    files = [*sorted(dictionaries.glob("dict.*.txt")), *sorted(subwords.glob("[!.]*"))]
+    words = (word for file in files for word in file.read_bytes().split())
+    return hashlib.sha256(b" ".join(words)).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -30,9 +44,7 @@ class _Folder:
         return (self.path / self.MANIFEST).is_file()
 
     def require_free(self) -> None:
-        """Never write into a folder that holds something else."""
-        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
-            raise UserError(f"{self.path}: exists and is not empty; choose another --out")
+        require_free(self.path)
 
     def read_manifest(self) -> dict[str, Any]:
         file = self.path / self.MANIFEST
@@ -51,11 +63,12 @@ class _Folder:
         return manifest
 
     def write_manifest(self, manifest: dict[str, Any]) -> None:
-        write_json(self.path / self.MANIFEST, {"format_version": self.FORMAT_VERSION, **manifest})
+        version = {"format_version": self.FORMAT_VERSION}
+        write_json(self.path / self.MANIFEST, version | manifest | version)
 
 
 class DataFolder(_Folder):
-    FORMAT_VERSION = 2
+    FORMAT_VERSION = 3
     MANIFEST = "manifest.json"
     MADE_BY = "vat-nmt prepare"
 
@@ -99,6 +112,12 @@ class DataFolder(_Folder):
     def dictionary(self, lang: str) -> Path:
         return self.bin / f"dict.{lang}.txt"
 
+    def vocabulary_sha256(self) -> str:
+        return _vocabulary_sha256(self.bin, self.subwords)
+
+    def training_sha256(self) -> str:
+        return sha256(*sorted(self.bin.glob("train*")))
+
     def is_made_from(self, identity: dict[str, Any]) -> bool:
         """True if the folder is finished, False if it is free. Anything else in it is refused."""
         if not self.exists():
@@ -121,7 +140,7 @@ class DataFolder(_Folder):
 
 
 class RunFolder(_Folder):
-    FORMAT_VERSION = 2
+    FORMAT_VERSION = 3
     MANIFEST = "run.json"
     MADE_BY = "vat-nmt train"
 
@@ -153,6 +172,9 @@ class RunFolder(_Folder):
 
     def dictionary(self, lang: str) -> Path:
         return self.path / f"dict.{lang}.txt"
+
+    def vocabulary_sha256(self) -> str:
+        return _vocabulary_sha256(self.path, self.subwords)
 
 
 class WorkFolder(_Folder):

@@ -68,7 +68,7 @@ def prepare(
     **options: Any,
 ) -> dict[str, Any]:
     """Write `out` whole or not at all, and return its manifest. `options` are those of Settings."""
-    settings = Settings(**options)
+    settings = settings_for(out, options)
     with scratch_beside(out) as scratch:
 
         def opened(*names: str) -> list[Corpus]:
@@ -77,6 +77,16 @@ def prepare(
         splits = {"train": opened(train) if isinstance(train, str) else opened(*train)}
         splits |= {"valid": opened(valid), **numbered_tests(opened(*tests))}
         return prepare_splits(splits, settings, out, scratch)
+
+
+def settings_for(out: Path, options: dict[str, Any]) -> Settings:
+    """Unless told, a new folder gets case markers, and one that exists keeps what it has."""
+    folder = DataFolder(out)
+    if folder.exists():
+        case = folder.read_manifest()["settings"].get("case", "keep")
+    else:
+        case = "keep" if options.get("moses") else "markers"  # --moses is for reproducing papers
+    return Settings(**{"case": case} | options)
 
 
 def numbered_tests(tests: Sequence[Corpus]) -> Splits:

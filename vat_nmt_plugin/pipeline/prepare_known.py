@@ -11,7 +11,7 @@ from ..corpora.fetch import Fetcher
 from ..corpora.iwslt14 import benchmark_splits
 from ..corpora.locate import Corpus, corpus_of, open_corpus
 from ..files import scratch_beside
-from .prepare import Settings, numbered_tests, prepare_splits
+from .prepare import numbered_tests, prepare_splits, settings_for
 
 
 def prepare_known(
@@ -27,7 +27,7 @@ def prepare_known(
     """`options` override the corpus's own settings, and `tests` come after its own."""
     src, tgt = options["src"], options["tgt"]
     known = known_corpus(name, src, tgt)
-    settings = Settings(**known.settings | options)
+    settings = settings_for(out, known.settings | options)
     downloads = (downloads or user_cache_path("vat-nmt")) / name.removesuffix("-news")
     with scratch_beside(out) as scratch:
         extra = [open_corpus(test, src, tgt, scratch) for test in tests]

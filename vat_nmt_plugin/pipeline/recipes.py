@@ -13,6 +13,7 @@ PLUGIN_DIR = Path(__file__).resolve().parents[1]
 # Inside the package when installed, beside it in a checkout.
 CONFIG_DIR = next(d for d in (PLUGIN_DIR / "configs", PLUGIN_DIR.parent / "configs") if d.is_dir())
 
+DEFAULT_RECIPE = "robust"
 _SINGULAR = {"recipes": "recipe", "sizes": "size", "studies": "study"}
 
 Flags = dict[str, list[str] | None]  # name without dashes -> its values; None: switched off

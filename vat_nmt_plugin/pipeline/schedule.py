@@ -20,15 +20,13 @@ def number(flags: Flags, name: str) -> float:
     raise UserError(f"--{name} needs a number, not {text!r}")
 
 
-def pinned_start(flags: Flags) -> Flags:
-    """A share of --max-update as a count, which stays where it is when the run is extended."""
-    share = number(flags, "perturb-start")
-    if not 0 < share < 1:
-        return {}
-    # With another ending, training could stop before the start: a plain model in disguise.
+def pinned_shares(flags: Flags) -> Flags:
+    """Shares of --max-update as counts, which stay where they are when the run is extended."""
+    # With another ending, training could stop before its second stage: a plain model in disguise.
     may_end_early = any(number(flags, name) > 0 for name in _OTHER_ENDINGS)
-    updates = 0 if may_end_early else share * number(flags, "max-update")
-    return {"perturb-start": [str(int(updates))]}
+    updates = 0 if may_end_early else number(flags, "max-update")
+    shares = {name: number(flags, name) for name in ("perturb-start", "bidirectional")}
+    return {name: [str(int(share * updates))] for name, share in shares.items() if 0 < share < 1}
 
 
 def derived_flags(flags: Flags) -> Flags:

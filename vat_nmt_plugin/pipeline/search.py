@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 BACKTRANSLATION_METHODS = ("beam", "sampling", "topk", "noised-beam")
+CHOICE_SETS = ("clean", "both")  # the development text that a run's model is chosen on
+EXPORT_FORMATS = ("fairseq", "ctranslate2")
+QUANTIZATIONS = ("float32", "int8")
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class SplitWriter:
         return np.array([self.dictionary.indices[piece] for piece in pieces], self.dtype).tobytes()
 
     def _codes(self, lang: str) -> _Codes:
-        return _Codes(lambda unit: self._pack(self.subwords.split(unit, lang)))
+        return _Codes(lambda unit: self._pack(self.subwords.pieces_of(unit, lang)))
 
     def write(self, split: str, sections: Sequence[Section]) -> list[int]:
         """Return how many rows of each section were kept."""

@@ -8,6 +8,7 @@ from ..errors import UserError
 from ..files import sha256
 from ..text.subwords import Subwords, load_subwords
 from .folders import RunFolder
+from .schedule import number
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class StoredModel:
     subwords: Subwords
     subword_files: tuple[Path, ...]
     run: RunFolder | None = None
+    copies_placeholders: bool = False
 
     @classmethod
     def of_run(cls, path: Path, *, finished: bool = True) -> "StoredModel":
@@ -28,7 +30,14 @@ class StoredModel:
             )
         dictionaries = run.dictionary(manifest["src"]), run.dictionary(manifest["tgt"])
         subwords = load_subwords(run.subwords)
-        return cls(run.model, dictionaries, subwords, tuple(sorted(run.subwords.iterdir())), run)
+        if (recorded := manifest.get("vocabulary_sha256")) and recorded != run.vocabulary_sha256():
+            raise UserError(
+                f"{run.path}: its dict.*.txt or subwords/ are not those it was trained with; "
+                "copy them again from the prepared data"
+            )
+        files = tuple(sorted(run.subwords.iterdir()))
+        copies = number(manifest["flags"], "copy-rate") > 0
+        return cls(run.model, dictionaries, subwords, files, run, copies)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -5,13 +5,15 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
+from ..errors import UserError, describe
 from ..files import exclusive
 from .evaluate import Evaluation, build_conditions, evaluate
 from .folders import DataFolder, RunFolder
+from .jobs import Cluster
 from .prepare import prepare
 from .prepare_known import prepare_known
 from .stored_model import StoredModel
@@ -28,6 +30,7 @@ class StudyRunner:
     out: Path
     extra_flags: Sequence[str] = ()  # for every run
     local: Sequence[Path] = ()  # where archives and monolingual files lie
+    cluster: Cluster = field(default_factory=Cluster)
     failures: list[str] = field(default_factory=list)
 
     def describe(self) -> Iterator[str]:
@@ -60,21 +63,7 @@ class StudyRunner:
         if any(variant.backtranslated for variant in self.study.variants):
             with self._survived(f"{name}, back-translation"):
                 data[True] = self._backtranslated(name, data[False], mono)
-        systems = []
-        for variant in (v for v in self.study.variants if v.backtranslated in data):
-            models = []
-            for seed in self.study.seeds:
-                path, flags = self._run_path(name, variant, seed), self._flags(variant, seed)
-                with self._survived(path):
-                    train(
-                        data[variant.backtranslated],
-                        path,
-                        recipe=variant.recipe,
-                        size=variant.size,
-                        extra=flags,
-                    )
-                    models.append(StoredModel.of_run(path))
-            systems += [System(variant.name, models)] if models else []
+        systems = self._trained(name, data)
         if not systems:
             raise UserError("no run finished, so there is no report")
         if options["baseline"] not in [system.name for system in systems]:
@@ -82,6 +71,30 @@ class StudyRunner:
         return evaluate(
             systems, settings["src"], settings["tgt"], self.out / name / "report", **options
         )
+
+    def _trained(self, name: str, data: dict[bool, Path]) -> list[System]:
+        """The systems that have at least one finished run."""
+        variants = [variant for variant in self.study.variants if variant.backtranslated in data]
+        paths = {v.name: [self._run_path(name, v, s) for s in self.study.seeds] for v in variants}
+        calls = {
+            str(path.relative_to(self.out)): partial(
+                train,
+                data[variant.backtranslated],
+                path,
+                recipe=variant.recipe,
+                size=variant.size,
+                extra=self._flags(variant, seed),
+            )
+            for variant in variants
+            for path, seed in zip(paths[variant.name], self.study.seeds, strict=True)
+        }
+        failed = set()
+        for job, failure in self.cluster.run(calls, self.out / ".jobs"):
+            if failure:
+                failed.add(self.out / job)
+                self._note(self.out / job, failure)
+        finished = {x: [path for path in runs if path not in failed] for x, runs in paths.items()}
+        return [System(x, [*map(StoredModel.of_run, runs)]) for x, runs in finished.items() if runs]
 
     def _prepared(self, name: str, spec: dict[str, Any]) -> Path:
         if "path" in spec:
@@ -107,6 +120,7 @@ class StudyRunner:
             out,
             reverse_size=reverse.size,
             reverse_flags=flags,
+            cluster=self.cluster,
             **self.study.backtranslate,
         )
         return out
@@ -127,6 +141,9 @@ class StudyRunner:
     def _survived(self, what: object) -> Iterator[None]:
         try:
             yield
-        except Exception as error:  # whatever stops one run, the others are worth having
-            self.failures.append(f"{what}: {error}")
-            logger.warning("failed: %s", self.failures[-1])
+        except Exception as error:  # whatever stops one part, the others are worth having
+            self._note(what, describe(error))
+
+    def _note(self, what: object, failure: str) -> None:
+        self.failures.append(f"{what}: {failure}")
+        logger.warning("failed: %s", self.failures[-1])

@@ -1,18 +1,23 @@
 """From prepared data to a run that can translate."""
 
+import importlib.util
 import logging
+import os
 import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
-from ..files import atomic, exclusive
+from ..errors import UserError, require_choice
+from ..files import atomic, discard_drafts, exclusive
+from ..launcher import is_follower
 from .fairseq_process import run_fairseq_train
 from .folders import DataFolder, RunFolder
-from .recipes import PLUGIN_DIR, as_arguments, resolve_flags
-from .schedule import ENDINGS, derived_flags, number, pinned_start
+from .recipes import DEFAULT_RECIPE, PLUGIN_DIR, as_arguments, resolve_flags
+from .resuming import check_same_run, updates_done
+from .schedule import ENDINGS, derived_flags, number, pinned_shares
+from .search import CHOICE_SETS
 
 logger = logging.getLogger(__name__)
 
@@ -21,95 +26,124 @@ _FIXED_FLAGS = {
     *("user-dir", "save-dir", "log-format", "source-lang", "target-lang"),
     *("no-save", "no-last-checkpoints", "checkpoint-suffix"),
 }
-# These may change between the parts of one run: they say how long and where, not what to learn.
-_FREE_FLAGS = {
-    *ENDINGS,
-    "total-num-update",
-    *("log-interval", "tensorboard-logdir", "wandb-project", "num-workers", "cpu"),
-    *("save-interval-updates", "keep-interval-updates", "packed-forward"),
-}
+
+Manifest = dict[str, Any]
 
 
 def train(
-    data_path: Path, out: Path, *, recipe: str, size: str, extra: Sequence[str] = ()
-) -> dict[str, Any]:
-    """Train, or resume, and return the run's manifest. A finished run is left as it is."""
+    data_path: Path,
+    out: Path,
+    *,
+    recipe: str | None = None,
+    size: str = "tiny",
+    extra: Sequence[str] = (),
+    choose_on: str | None = None,
+) -> Manifest:
+    """Train, or resume, and return the run's manifest. A finished run is left as it is.
+
+    Under `torchrun` or `srun` every rank calls this. The others' manifests have no `selection`.
+    """
     data, run = DataFolder(data_path), RunFolder(out)
-    prepared = data.read_manifest()
+    recipe = recipe or (run.read_manifest()["recipe"] if _has_begun(run) else DEFAULT_RECIPE)
+    manifest = _planned(data, recipe, size, extra)
+    if choose_on:
+        require_choice("choose_on", choose_on, CHOICE_SETS)
+    if is_follower():
+        manifest = _with_progress(run, manifest)
+        if not manifest.get("trained"):
+            _run_fairseq(data, run, manifest, Path(os.devnull))
+        return {name: value for name, value in manifest.items() if name != "selection"}
+    if not run.exists():
+        run.require_free()
+        run.write_manifest(manifest)
+    with exclusive(out):
+        return _train_locked(data, run, _with_progress(run, manifest), choose_on)
+
+
+def _planned(data: DataFolder, recipe: str, size: str, extra: Sequence[str]) -> Manifest:
+    settings = data.read_manifest()["settings"]
     flags = resolve_flags(recipe, size, extra)
     if fixed := sorted(_FIXED_FLAGS & flags.keys()):
         raise UserError(
             f"--{fixed[0]} cannot be changed here; call fairseq-train yourself for that"
         )
-    src, tgt = prepared["settings"]["src"], prepared["settings"]["tgt"]
-    manifest: dict[str, Any] = {
-        **{"src": src, "tgt": tgt, "recipe": recipe, "size": size, "flags": flags},
-        "pinned_flags": pinned_start(flags),
+    # fairseq would train on, with a warning in a log that nobody is reading.
+    if "tensorboard-logdir" in flags and not importlib.util.find_spec("tensorboard"):
+        raise UserError("--tensorboard-logdir needs TensorBoard; run `pip install tensorboard`")
+    return {
+        **{"src": settings["src"], "tgt": settings["tgt"]},
+        **{"recipe": recipe, "size": size, "flags": flags, "pinned_flags": pinned_shares(flags)},
         "data": data.identity(),
+        "training_sha256": data.training_sha256(),
+        "vocabulary_sha256": data.vocabulary_sha256(),
     }
-    if not run.exists():
-        run.require_free()
-        run.write_manifest(manifest)
-    with exclusive(out):
-        return _train_locked(data, run, manifest)
 
 
-def _train_locked(data: DataFolder, run: RunFolder, manifest: dict[str, Any]) -> dict[str, Any]:
+def _has_begun(run: RunFolder) -> bool:
+    return run.exists() and (run.model.exists() or any(run.checkpoints.glob("*.pt")))
+
+
+def _with_progress(run: RunFolder, manifest: Manifest) -> Manifest:
+    """The manifest, with the record of what is done already. Writes nothing."""
+    if not _has_begun(run):
+        return manifest
     earlier, flags = run.read_manifest(), manifest["flags"]
-    if run.last_checkpoint.exists() or run.model.exists():
-        _check_same_run(run, earlier, manifest)
-        manifest["pinned_flags"] = earlier["pinned_flags"]
-        same_ending = all(earlier["flags"].get(name) == flags.get(name) for name in ENDINGS)
-        updates_done = earlier.get("selection", {}).get("updates", 0)
-        if same_ending or 0 < number(flags, "max-update") <= updates_done:
-            manifest = earlier | manifest  # keeps the record of what is done
-        if "selection" in manifest and run.model.exists():
+    check_same_run(run, earlier, manifest)
+    manifest = manifest | {"pinned_flags": earlier["pinned_flags"]}
+    same_ending = all(earlier["flags"].get(name) == flags.get(name) for name in ENDINGS)
+    most = number(flags, "max-update")
+    if same_ending or 0 < most <= earlier.get("selection", {}).get("updates", 0):
+        manifest = earlier | manifest
+    if "selection" in manifest and run.model.exists():
+        return manifest
+    if not run.last_checkpoint.exists() and (run.model.exists() or manifest.get("trained")):
+        raise UserError(f"{run.last_checkpoint}: no such file, so the run cannot go on")
+    # Asked to resume at its last update, fairseq would take one more.
+    return manifest | {"trained": True} if updates_done(run) >= most > 0 else manifest
+
+
+def _train_locked(
+    data: DataFolder, run: RunFolder, manifest: Manifest, choose_on: str | None
+) -> Manifest:
+    if "selection" in manifest and run.model.exists():
+        if choose_on in (None, manifest["selection"].get("chosen_on", "clean")):
             logger.info("%s is already trained", run.path)
             return manifest
-        if not run.last_checkpoint.exists():
-            raise UserError(f"{run.last_checkpoint}: no such file, so the run cannot go on")
-    else:
+    elif not _has_begun(run):
         _copy_vocabulary(data, run, manifest)
+    discard_drafts(run.path, "*")
+    discard_drafts(run.checkpoints, "*")
     run.write_manifest(manifest)
-
-    # Asked to resume at its last update, fairseq would take one more.
     if not manifest.get("trained"):
-        arguments = [
-            *(str(data.bin), "--source-lang", manifest["src"], "--target-lang", manifest["tgt"]),
-            *("--user-dir", str(PLUGIN_DIR), "--save-dir", str(run.checkpoints)),
-            *("--log-format", "json"),
-            *as_arguments(flags | derived_flags(flags) | manifest["pinned_flags"]),
-        ]
-        logger.info("%s", shlex.join(["fairseq-train", *arguments]))
-        run_fairseq_train(arguments, run.log, round(number(flags, "max-update")) or None)
+        _run_fairseq(data, run, manifest, run.log)
         manifest["trained"] = True
         run.write_manifest(manifest)
 
     from .selection import select_model  # imports fairseq, which takes seconds
 
-    manifest["selection"] = select_model(run, data)
+    usual = "both" if manifest["flags"].get("task") == ["noisy_translation"] else "clean"
+    manifest["selection"] = select_model(run, data, choose_on or usual)
     run.write_manifest(manifest)
     return run.read_manifest()
 
 
-def _check_same_run(run: RunFolder, earlier: dict[str, Any], now: dict[str, Any]) -> None:
-    if earlier["data"] != now["data"]:
-        raise UserError(f"{run.path}: was trained on other data; choose another --out")
-
-    def shown(manifest: dict[str, Any], name: str) -> str:
-        values = manifest["flags"].get(name)
-        return f"no --{name}" if values is None else shlex.join([f"--{name}", *values])
-
-    for name in sorted((earlier["flags"].keys() | now["flags"].keys()) - _FREE_FLAGS):
-        if shown(earlier, name) != shown(now, name):
-            raise UserError(
-                f"{run.path}: was started with {shown(earlier, name)} but now has "
-                f"{shown(now, name)}; repeat the first command to resume, or choose another --out"
-            )
+def _run_fairseq(data: DataFolder, run: RunFolder, manifest: Manifest, log: Path) -> None:
+    flags = manifest["flags"]
+    arguments = [
+        *(str(data.bin), "--source-lang", manifest["src"], "--target-lang", manifest["tgt"]),
+        *("--user-dir", str(PLUGIN_DIR), "--save-dir", str(run.checkpoints)),
+        *("--log-format", "json"),
+        *as_arguments(flags | derived_flags(flags) | manifest["pinned_flags"]),
+    ]
+    if not is_follower():
+        logger.info("%s", shlex.join(["fairseq-train", *arguments]))
+    run_fairseq_train(arguments, log, round(number(flags, "max-update")) or None)
 
 
-def _copy_vocabulary(data: DataFolder, run: RunFolder, manifest: dict[str, Any]) -> None:
+def _copy_vocabulary(data: DataFolder, run: RunFolder, manifest: Manifest) -> None:
     """Give the run all that translation and evaluation need, so that it outlives the data."""
+    for earlier_attempt in (run.subwords, run.held_out.path):
+        shutil.rmtree(earlier_attempt, ignore_errors=True)
     copies = {file: run.subwords / file.name for file in data.subwords.iterdir()}
     copies |= {data.dictionary(x): run.dictionary(x) for x in (manifest["src"], manifest["tgt"])}
     texts = (file for split in data.held_out() for file in (data.path / "text").glob(f"{split}.*"))

@@ -10,6 +10,8 @@ from tqdm import tqdm
 
 from ..corpora.cleaning import MAX_PIECES
 from ..errors import UserError
+from ..text.placeholders import passing_through
+from ..text.subwords import LearntSubwords
 from ..text.words import loops
 from .search import Limit, Pieces, Search, longest_output, usual_output
 from .stored_model import StoredModel
@@ -32,12 +34,17 @@ class Translator:
         """Load a run's chosen model, or `checkpoint` with the run's vocabulary."""
         if not isinstance(model, StoredModel):
             model = StoredModel.of_run(Path(model), finished=checkpoint is None)
-        self.subwords = model.subwords
+        self.subwords, self.copies = model.subwords, model.copies_placeholders
         self.decoder = _open_decoder(model, Search(beam), device, engine, checkpoint)
         self.longest = min(MAX_PIECES, self.decoder.positions - 1)
 
     def translate(self, lines: Sequence[str]) -> list[str]:
         """One translation for each line. A blank line gives an empty one."""
+        if self.copies and isinstance(self.subwords, LearntSubwords):
+            return passing_through(self._translate, lines, self.subwords.knows)
+        return self._translate(lines)
+
+    def _translate(self, lines: Sequence[str]) -> list[str]:
         segmented = {line: self._segments(line) for line in dict.fromkeys(lines)}
         unique = dict.fromkeys(pieces for line in segmented.values() for pieces in line)
         waiting = sorted(unique, key=len, reverse=True)

@@ -30,6 +30,8 @@ Token = tuple[str, str, str]  # the mark before it, its text, the mark after it
 class MosesBpe(LearntSubwords):
     """A piece that training never saw is spelt in bytes, with a space byte where a word ends."""
 
+    JOINER = _JOINS_NEXT
+
     @cached_property
     def _pieces(self) -> dict[str, None]:
         return dict.fromkeys((self.preprocessing.folder / _PIECES).read_bytes().decode().split())
@@ -72,8 +74,7 @@ class MosesBpe(LearntSubwords):
     def vocabulary(self) -> list[str]:
         return [*RESERVED, *_BYTE_PIECES, *self._pieces]
 
-    def units(self, line: str, lang: str) -> list[str]:
-        text = self.preprocessing.forward(line, lang)
+    def plain_units(self, text: str) -> list[str]:
         return text.split() if self.preprocessing.moses else stretches(text)
 
     def split(self, text: str, lang: str) -> list[str]:

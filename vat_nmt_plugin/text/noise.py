@@ -50,7 +50,7 @@ class Noise:
         kind: str,
         rate: float | None = None,
         *,
-        seed: int,
+        seed: int | Random,
         lang: str = "en",
         lexicon: Lexicon | None = None,
     ) -> None:
@@ -63,7 +63,8 @@ class Noise:
             raise UserError(f"no keyboard layout for {lang!r}, only for {', '.join(LAYOUTS)}")
         if kind == "natural" and not lexicon:
             raise UserError("natural noise needs --lexicon: a word and its misspellings per line")
-        self.rng, self.changes = Random(f"{kind} {seed}"), Changes()
+        self.rng = seed if isinstance(seed, Random) else Random(f"{kind} {seed}")
+        self.changes = Changes()
         self._edit = self._word_edit(Misspeller(self.rng, layout_of(lang), lexicon or {}))
 
     def __call__(self, line: str) -> str:

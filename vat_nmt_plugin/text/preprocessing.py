@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .moses_tokens import moses_tokens, moses_tool
 
-CASES = ("keep", "lower", "true")
+CASES = ("markers", "keep", "lower", "true")
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,20 @@ import shutil
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
 from ..files import write_json
+from . import case_markers
 from .preprocessing import Preprocessing
 
 KINDS = ("sentencepiece", "subword-nmt")
 # Back-translation tag, direction tags and case markers. Text that spells one out stays text.
-RESERVED = ("<bt>", "<2src>", "<2tgt>", "<upper>", "<title>", "<lower>")
+BACKTRANSLATED, REVERSED = "<bt>", "<2src>"
+RESERVED = (BACKTRANSLATED, REVERSED, "<2tgt>", *case_markers.MARKERS)
 _NOT_TEXT = frozenset((*RESERVED, "<unk>", "<<unk>>", "<s>", "</s>", "<pad>"))
 _SETTINGS = "subwords.json"
 
@@ -50,12 +53,16 @@ class Subwords(ABC):
 
     def decode(self, pieces: Iterable[str], lang: str) -> str:
         # A model can spell a line break in byte pieces; the result must stay one line.
-        text = squeeze_spaces(self._join([piece for piece in pieces if piece not in _NOT_TEXT]))
-        return self.preprocessing.backward(text, lang)
+        return self.preprocessing.backward(squeeze_spaces(self._text_of(pieces)), lang)
+
+    def _text_of(self, pieces: Iterable[str]) -> str:
+        return self._join([piece for piece in pieces if piece not in _NOT_TEXT])
 
 
 class LearntSubwords(Subwords):
     """A model made by `learn_subwords`, stored in `preprocessing.folder`."""
+
+    JOINER = ""  # ends a piece that the next one continues
 
     @abstractmethod
     def learn(self, units: dict[str, Counter[str]], size: int) -> None:
@@ -65,9 +72,63 @@ class LearntSubwords(Subwords):
     def vocabulary(self) -> list[str]:
         """Every piece that `encode` can return, after the reserved symbols."""
 
+    @property
+    def marks_case(self) -> bool:
+        return self.preprocessing.case == "markers"
+
     def units(self, line: str, lang: str) -> list[str]:
-        """Parts of a line that `split` alike alone and together, so each is split once."""
-        return self.preprocessing.forward(line, lang).split()
+        """Parts of a line that give the same pieces alone and together, so each is split once."""
+        text = self.preprocessing.forward(line, lang)
+        if self.marks_case and case_markers.may_shout(text):
+            return [squeeze_spaces(text)]
+        return self.plain_units(text)
+
+    def plain_units(self, text: str) -> list[str]:
+        return text.split()
+
+    def stretches(self, unit: str) -> list[tuple[str, str]]:
+        """The text that the subword model sees of a unit, with any case marker before each part."""
+        return case_markers.mark(unit) if self.marks_case else [("", unit)]
+
+    def pieces_of(self, unit: str, lang: str) -> list[str]:
+        pieces = []
+        for marker, text in self.stretches(unit):
+            pieces += [marker] * bool(marker) + self.split(text, lang)
+        return pieces
+
+    def encode(self, line: str, lang: str) -> list[str]:
+        return self.pieces_of(squeeze_spaces(self.preprocessing.forward(line, lang)), lang)
+
+    def _text_of(self, pieces: Iterable[str]) -> str:
+        plain = super()._text_of
+        return case_markers.restore(pieces, plain) if self.marks_case else plain(pieces)
+
+    def knows(self, character: str) -> bool:
+        """Whether training saw the character, in either case, often enough to give it a piece."""
+        return character in self._characters or character.lower() in self._characters
+
+    def halves(self, piece: str) -> list[tuple[str, str]]:
+        """The pairs of pieces that spell the same text."""
+        if piece not in self._halves:
+            pairs = ((piece[:i] + self.JOINER, piece[i:]) for i in range(1, len(piece)))
+            self._halves[piece] = [
+                pair
+                for pair in pairs
+                if self._known.issuperset(pair) and self._join([*pair]) == self._join([piece])
+            ]
+        return self._halves[piece]
+
+    @cached_property
+    def _halves(self) -> dict[str, list[tuple[str, str]]]:
+        return {symbol: [] for symbol in _NOT_TEXT}
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.vocabulary()) - _NOT_TEXT
+
+    @cached_property
+    def _characters(self) -> frozenset[str]:
+        return frozenset("".join(self._known))
 
 
 def _build(folder: Path, kind: str, src: str, tgt: str, **steps: Any) -> LearntSubwords:
@@ -104,8 +165,19 @@ def learn_subwords(
         if case == "true":
             model.preprocessing.learn_case(sample(lang), lang)
         counts.update(chain.from_iterable(model.units(line, lang) for line in sample(lang)))
-    model.learn(units, size)
+    model.learn({lang: _unmarked(model, counts) for lang, counts in units.items()}, size)
     return model
+
+
+def _unmarked(model: LearntSubwords, units: Counter[str]) -> Counter[str]:
+    if not model.marks_case:
+        return units
+    counts: Counter[str] = Counter()
+    for unit, count in units.items():
+        for _, text in model.stretches(unit):
+            for part in model.plain_units(text):
+                counts[part] += count
+    return counts
 
 
 def load_subwords(folder: Path) -> LearntSubwords:

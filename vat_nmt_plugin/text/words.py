@@ -8,6 +8,8 @@ import regex
 
 LETTERS = regex.compile(r"(\p{L}[\p{L}\p{M}]*)")
 URL = regex.compile(r"(?:https?://|www\.)\S*[^\s.,;:!?)\]\"'»“”]", regex.I)
+# Languages group digits differently: 1,000.5 and 1 000,5 are the same number.
+NUMBER = re.compile(r"\d+(?:[.,:]\d+|[ \u00a0\u202f']\d{3}(?!\d))*")
 _LOOP = re.compile(r"(\D{2,60}?)\1{3}")
 _CHARACTER = regex.compile(r"\X")
 
@@ -15,6 +17,15 @@ _CHARACTER = regex.compile(r"\X")
 def characters(word: str) -> list[str]:
     """Characters as readers count them: an accent or vowel sign stays with its letter."""
     return list(word) if word.isascii() else _CHARACTER.findall(word)
+
+
+def digits_of(number: str) -> str:
+    return re.sub(r"\D", "", number)
+
+
+def numbers_in(line: str) -> set[str]:
+    found = NUMBER.search(line) and NUMBER.findall(URL.sub(" ", line))
+    return {*map(digits_of, found or ())}
 
 
 def loops(line: str) -> bool:

@@ -1,69 +1,31 @@
-"""Everything that adapts fairseq to today's Python and PyTorch, applied on import."""
+"""What fairseq's trainer tells its parts, and how it forms batches."""
 
-import argparse
-import ast
-import shutil
-import warnings
-from pathlib import Path
 from typing import Any
 
-import fairseq.distributed.utils
-import fairseq.utils
 import numpy as np
-import torch
 from fairseq.data import data_utils
-from fairseq.file_io import PathManager
 from fairseq.tasks import FairseqTask
 from fairseq.trainer import Trainer
 
-from .files import atomic
+from ..errors import refuse
 
-# Since 2.6 torch.load runs no code, and so rejects fairseq's own checkpoints: they hold a Namespace
-# and, after --eval-bleu, NumPy counters. Allowing that plain data keeps `weights_only` on.
-torch.serialization.add_safe_globals([argparse.Namespace, np.ndarray, np.dtype])
-for _number in (np.int64(), np.float32(), np.float64()):
-    _constructors: list[Any] = [value.__reduce__()[0] for value in (_number, np.array(_number))]
-    torch.serialization.add_safe_globals([*_constructors, type(_number.dtype)])
-
-# fairseq passes list-valued settings, those of a checkpoint too, to `eval`. They are literals.
-fairseq.utils.eval = lambda setting: ast.literal_eval(str(setting))
-
-# Deprecations inside fairseq, which its users cannot act on.
-for _message in (
-    r"hydra\.experimental\.\w+\(\) is no longer experimental",
-    r"\s*The version_base parameter is not specified",
-    r"(?s).*hydra\.cc/docs/.*upgrades",
-    r"(?s).*strict flag in the compose API",
-    r"`torch\.cuda\.amp\.\w+\(args\.\.\.\)` is deprecated",
-    r"Support for mismatched key_padding_mask and attn_mask",
-    r"'pin_memory' argument is set as true",
-):
-    warnings.filterwarnings("ignore", message=_message)
+_stock_train_step = Trainer.train_step
 
 
-def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
-    holder = [obj]
-    torch.distributed.broadcast_object_list(holder, src=src_rank, group=group, device=dist_device)
-    return holder[0]
+def _train_step(trainer: Trainer, *args: Any, **options: Any) -> Any:
+    try:
+        return _stock_train_step(trainer, *args, **options)
+    except FloatingPointError as error:
+        cause = " ".join(str(error).split()).partition(". ")[0]
+        refuse(
+            f"training diverged in update {trainer.get_num_updates() + 1} ({cause}); the "
+            f"checkpoints in {trainer.cfg.checkpoint.save_dir} are from before, and a new run "
+            "with a lower --lr can start from one by --finetune-from-model"
+        )
 
 
-# On resuming, rank 0 loads the checkpoint safely and sends it to its peers. fairseq decodes that
-# message with torch.load, which now rejects its configuration objects.
-fairseq.distributed.utils._broadcast_object_slow = _broadcast_object
-
-_stock_copy = PathManager.copy
-
-
-def _copy_atomically(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
-    if "://" in dst_path:  # a remote store of iopath's
-        return bool(_stock_copy(src_path, dst_path, overwrite))
-    with atomic(Path(dst_path)) as draft:
-        shutil.copyfile(src_path, draft)
-    return True
-
-
-# checkpoint_last.pt is a plain copy of the newest checkpoint: a kill would leave half of it.
-PathManager.copy = staticmethod(_copy_atomically)
+# A NaN would end in pages of tensors and a traceback.
+Trainer.train_step = _train_step
 
 _stock_set_num_updates = Trainer.set_num_updates
 
@@ -89,6 +51,18 @@ def _load_checkpoint(
 
 # Nor can a model tell a warm start, which may add new weights, from a resume, which may not.
 Trainer.load_checkpoint = _load_checkpoint
+
+_stock_prepare_sample = Trainer._prepare_sample
+
+
+def _prepare_sample(trainer: Trainer, sample: Any, *args: Any, **options: Any) -> Any:
+    if isinstance(sample, dict) and sample and hasattr(trainer.get_criterion(), "count_on_host"):
+        trainer.get_criterion().count_on_host(sample)
+    return _stock_prepare_sample(trainer, sample, *args, **options)
+
+
+# A criterion sees a batch only once it is on the device.
+Trainer._prepare_sample = _prepare_sample
 
 _stock_get_batch_iterator = FairseqTask.get_batch_iterator
 

@@ -1,0 +1,4 @@
+# The best combination that the project has measured; docs/results.md has the ablation.
+task: noisy_translation
+criterion: robust_label_smoothed_cross_entropy
+copy-rate: 0.03

@@ -1,0 +1,72 @@
+"""Several processes that train one model. They do so together, or not at all."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+import fairseq.distributed.utils as distributed
+import torch
+from fairseq.trainer import Trainer
+
+from ..errors import refuse
+from ..launcher import launch
+
+
+def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
+    holder = [obj]
+    torch.distributed.broadcast_object_list(holder, src=src_rank, group=group, device=dist_device)
+    return holder[0]
+
+
+# On resuming, rank 0 loads the checkpoint safely and sends it to its peers. fairseq decodes that
+# message with torch.load, which now rejects its configuration objects.
+distributed._broadcast_object_slow = _broadcast_object
+
+_stock_call_main = distributed.call_main
+
+
+def _call_main(cfg: Any, main: Any, **options: Any) -> Any:
+    ranks, peers = cfg.distributed_training, launch()
+    gpus = 0 if cfg.common.cpu else torch.cuda.device_count()
+    trains = Path(inspect.getfile(main)).stem == "train"
+    # With a port and several GPUs, fairseq's own way for Slurm applies: it may spawn more ranks.
+    own_way = gpus and ranks.distributed_port > 0 and ranks.distributed_world_size > 1
+    if peers and trains and ranks.distributed_init_method is None and not own_way:
+        ranks.distributed_init_method = peers.meeting_point(ranks.distributed_port)
+        ranks.distributed_world_size, ranks.distributed_rank = peers.size, peers.rank
+        ranks.distributed_no_spawn, ranks.device_id = True, peers.local_rank % max(gpus, 1)
+        if not gpus:
+            ranks.distributed_backend = "gloo"
+            if str(ranks.ddp_backend) in ("pytorch_ddp", "c10d"):  # fairseq gives these a GPU
+                ranks.ddp_backend = "legacy_ddp"
+    return _stock_call_main(cfg, main, **options)
+
+
+# fairseq counts the GPUs that it sees. With one or none, each rank would believe itself alone.
+distributed.call_main = _call_main
+
+_stock_init = Trainer.__init__
+
+
+def _init(trainer: Trainer, *args: Any, **options: Any) -> None:
+    _stock_init(trainer, *args, **options)
+    if not (peers := launch()):
+        return
+    joined = torch.distributed.get_world_size() if torch.distributed.is_initialized() else 1
+    if joined < peers.size:
+        refuse(
+            f"{peers.by} started {peers.size} ranks, but they would train apart; "
+            "use fairseq-train or `vat-nmt train`, without --distributed flags"
+        )
+    # Tasks that were meant as separate runs would otherwise be blended into the first.
+    jobs: list[Any] = [None] * joined
+    cfg = trainer.cfg
+    torch.distributed.all_gather_object(jobs, (cfg.checkpoint.save_dir, cfg.common.seed))
+    if len(set(jobs)) > 1:
+        refuse(
+            f"the ranks that {peers.by} started differ in --save-dir or --seed; "
+            "start separate runs separately"
+        )
+
+
+Trainer.__init__ = _init

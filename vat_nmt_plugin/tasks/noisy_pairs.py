@@ -1,0 +1,91 @@
+"""A fairseq dataset whose pairs are augmented anew in every epoch."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data import BaseWrapperDataset, FairseqDataset, LanguagePairDataset
+from fairseq.data.data_utils import collate_tokens
+from torch import Tensor
+
+from ..text.augmentation import Augmenter
+
+# Batches are formed before the noise is drawn, as if each pair were this much longer.
+_GROWTH, _SPARE = 1.25, 2
+
+
+class NoisyPairs(BaseWrapperDataset):
+    """Noise is drawn while a batch is put together, so that data loader workers can do it."""
+
+    # Workers keep a copy of the dataset, and would keep its epoch with it.
+    can_reuse_epoch_itr_across_epochs = False
+    batch_by_size = FairseqDataset.batch_by_size  # the wrapper's would use the clean lengths
+
+    def __init__(
+        self,
+        pairs: LanguagePairDataset,
+        augmenter: Augmenter,
+        *,
+        seed: int,
+        max_tokens: int | None,
+        positions: int,
+    ) -> None:
+        super().__init__(pairs)
+        self.augmenter, self.seed = augmenter, seed
+        self.max_tokens, self.positions = max_tokens, positions
+        self.epoch, self.two_way_epochs = 1, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def num_tokens_vec(self, indices: np.ndarray) -> np.ndarray:
+        clean = self.dataset.num_tokens_vec(indices)
+        grown = (_GROWTH * clean).astype(np.int64) + _SPARE
+        return np.maximum(clean, np.minimum(grown, self.max_tokens or grown))
+
+    def num_tokens(self, index: int) -> int:
+        return int(self.num_tokens_vec(np.array([index]))[0])
+
+    def filter_indices_by_size(self, indices: np.ndarray, max_sizes: Any) -> Any:
+        return self.dataset.filter_indices_by_size(indices, max_sizes)
+
+    def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
+        if not samples:
+            return {}
+        pairs, multiple = self.dataset, self.dataset.pad_to_multiple
+        slots = min(self.positions, (self.max_tokens or np.inf) / len(samples))
+        room = int(slots // multiple * multiple) - 1  # the end symbol takes one
+        drawn = {
+            int(sample["id"]): self.augmenter(
+                self._pieces(sample["source"]),
+                self._pieces(sample["target"]),
+                seed=(self.seed << 64) + (self.epoch << 40) + int(sample["id"]),
+                room=room,
+                both_ways=self.epoch <= self.two_way_epochs,
+            )
+            for sample in samples
+        }
+        batch = pairs.collater(
+            [
+                {"id": index, "source": self._ids(pair.source), "target": self._ids(pair.target)}
+                for index, pair in drawn.items()
+            ]
+        )
+        batch["original_source"] = collate_tokens(
+            [self._ids(drawn[index].original) for index in batch["id"].tolist()],
+            pairs.src_dict.pad(),
+            left_pad=pairs.left_pad_source,
+        )
+        batch["noise_counts"] = {
+            "noised": sum(pair.source != pair.original for pair in drawn.values()),
+            "noise_too_long": sum(pair.too_long for pair in drawn.values()),
+        }
+        return batch
+
+    def _pieces(self, ids: Tensor) -> list[str]:
+        return [*map(self.dataset.src_dict.symbols.__getitem__, ids.tolist()[:-1])]
+
+    def _ids(self, pieces: list[str]) -> Tensor:
+        dictionary = self.dataset.src_dict
+        ids = [*map(dictionary.indices.__getitem__, pieces), dictionary.eos()]
+        return torch.from_numpy(np.array(ids, np.int64))
