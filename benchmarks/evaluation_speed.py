@@ -1,4 +1,4 @@
-"""Times `evaluate`, `translate`, PWWS and `noise`, each beside what users would do otherwise."""
+"""Times `evaluate`, PWWS and `noise`, each beside what users would do otherwise."""
 
 import shlex
 import shutil
@@ -15,9 +15,8 @@ from vat_nmt_plugin.text.noise import KINDS
 
 from .quality import Experiment
 from .report import base_parser, command_line, record, timed
+from .translation_speed import FAIRSEQ_SEARCH
 
-# The limit that fairseq's examples use. Its default of 200 would slow it down on loops.
-FAIRSEQ_SEARCH = ("--beam", 5, "--max-len-a", 1.2, "--max-len-b", 10)
 BATCHED = ("--buffer-size", 2000, "--max-tokens", 2000)
 
 
@@ -56,23 +55,6 @@ def evaluation(args: Namespace, experiment: Experiment, scratch: Path) -> dict[s
     return seconds | {
         "loop, one line at a time" if args.unbatched else "loop, batched": timed(loop)["seconds"]
     }
-
-
-def translation(args: Namespace, experiment: Experiment, scratch: Path) -> dict[str, object]:
-    run, source = experiment.baseline(1), experiment.data.text("test", "de")
-    translate = shlex.join(command_line("vat-nmt", "translate", run.path))
-    shutil.rmtree(run.converted, ignore_errors=True)
-    generate = command_line(
-        *("fairseq-generate", experiment.data.bin, "--user-dir", PLUGIN_DIR, "--path", run.model),
-        *("--max-tokens", 2000, *FAIRSEQ_SEARCH),
-    )
-    commands = {
-        "first sentence, with conversion": f"head -n 1 {source} | {translate}",
-        "one sentence": f"head -n 1 {source} | {translate}",
-        "1,000 lines": f"{translate} <{source}",
-        "1,000 lines, fairseq-generate": generate,
-    }
-    return {name: timed(command)["seconds"] for name, command in commands.items()}
 
 
 def pwws(args: Namespace, experiment: Experiment, _scratch: Path) -> dict[str, object]:
@@ -133,7 +115,7 @@ def noise(args: Namespace, _experiment: Experiment, scratch: Path) -> dict[str, 
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (noise, pwws, translation, evaluation)}
+    parts = {part.__name__: part for part in (noise, pwws, evaluation)}
     parser = base_parser(__doc__, "evaluation_speed", work="quality")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--sentences", type=int, default=1000, help="for evaluation")

@@ -46,14 +46,19 @@ class Experiment:
                 (self.work / f"train.{lang}").write_bytes(b"".join(islice(whole, PAIRS)))
         self.prepare("de", "en", self.data)
 
-    def prepare(self, src: str, tgt: str, data: DataFolder) -> DataFolder:
+    def prepare(self, src: str, tgt: str, data: DataFolder, case: str = "keep") -> DataFolder:
         if not data.exists():
             call(
                 *("vat-nmt", "prepare", "--src", src, "--tgt", tgt, "--vocab-size", 4000),
                 *("--train", self.work / "train", "--valid", self.corpus / "val", "--no-clean"),
-                *("--test", self.corpus / "test_2016_flickr", "--out", data.path),
+                *("--test", self.corpus / "test_2016_flickr", "--out", data.path, "--case", case),
             )
         return data
+
+    @property
+    def marked(self) -> DataFolder:
+        """The same pairs with case markers."""
+        return self.prepare("de", "en", DataFolder(self.work / "data-markers"), "markers")
 
     def train(
         self, name: str, recipe: str, seed: int, *flags: object, data: DataFolder | None = None

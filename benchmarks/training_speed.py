@@ -1,12 +1,7 @@
 """Times whole fairseq updates, optimiser included, for each method on the same real batches."""
 
 import itertools
-import logging
-import multiprocessing
-import resource
-import shlex
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +9,7 @@ from vat_nmt_plugin.files import write_json
 from vat_nmt_plugin.pipeline.prepare import prepare
 
 from .report import base_parser, machine, print_table
+from .updates import OURS, SIZES, STOCK, measure, size_flags
 
 CORPORA = {
     "short": ["multi30k/task1/train"],
@@ -22,15 +18,6 @@ CORPORA = {
         *(f"wmt/news-2009-2012/newstest{year}" for year in range(2009, 2013)),
     ],
 }
-COMMON = (
-    "--cpu --share-all-embeddings --dropout 0.3 --label-smoothing 0.1 --lr 0.0001 --clip-norm 1 "
-    "--num-workers 0"
-)
-STOCK = "--arch transformer --optimizer adam"
-OURS = (
-    "--arch robust_transformer --optimizer fused_adam --criterion vat_label_smoothed_cross_entropy"
-)
-SIZES = {"tiny": (4, 128, 256, 4), "iwslt": (6, 512, 1024, 4)}
 METHODS = {
     "stock plain": f"{STOCK} --criterion label_smoothed_cross_entropy",
     "textbook VAT": f"{STOCK} --criterion reference_vat",
@@ -60,58 +47,14 @@ def prepared_data(corpora: Path, work: Path, corpus: str, vocabulary: int) -> Pa
     valid = str(corpora / "multi30k/task1/val")
     if not out.exists():
         options = {"src": "de", "tgt": "en", "vocab_size": vocabulary, "clean": False}
+        options["case"] = "keep"
         prepare(train=str(prefix), valid=valid, out=out, **options)
     return out / "bin"
 
 
-def size_flags(size: str) -> str:
-    names = ("layers", "embed-dim", "ffn-embed-dim", "attention-heads")
-    pairs = itertools.product(("encoder", "decoder"), zip(names, SIZES[size], strict=True))
-    return " ".join(f"--{side}-{name} {value}" for side, (name, value) in pairs)
-
-
-def warm_trainer(arguments: list[str], updates: int) -> tuple[Any, list[dict[str, Any]]]:
-    """fairseq's own Trainer, built as fairseq-train does, and real batches for it."""
-    from fairseq import options, tasks
-    from fairseq.dataclass.utils import convert_namespace_to_omegaconf
-    from fairseq.trainer import Trainer
-
-    from vat_nmt_plugin import register
-
-    register()
-    logging.disable(logging.INFO)
-    from . import textbook  # noqa: F401
-
-    args = options.parse_args_and_arch(options.get_training_parser(), arguments)
-    cfg = convert_namespace_to_omegaconf(args)
-    task = tasks.setup_task(cfg.task)
-    trainer = Trainer(cfg, task, task.build_model(cfg.model), task.build_criterion(cfg.criterion))
-    # An epoch's batches come sorted by length: take them evenly from short to long.
-    epoch, dataset = trainer.get_train_iterator(1).frozen_batches, task.dataset("train")
-    chosen = [epoch[int((index + 0.5) * len(epoch) / updates)] for index in range(updates)]
-    batches = [dataset.collater([dataset[int(index)] for index in batch]) for batch in chosen]
-
-    trainer.train_step([max(batches, key=lambda batch: batch["ntokens"])])
-    return trainer, batches
-
-
-def measure(arguments: list[str], updates: int) -> dict[str, float]:
-    trainer, batches = warm_trainer(arguments, updates)
-    start = time.perf_counter()
-    for batch in batches:
-        trainer.train_step([batch])
-    seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {
-        "tokens_per_second": round(sum(batch["ntokens"] for batch in batches) / seconds, 1),
-        "peak_mib": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
-        "vocabulary": len(trainer.task.target_dictionary),
-    }
-
-
 def main() -> None:
     parser = base_parser(__doc__, "training_speed")
-    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["tiny", "iwslt"])
     parser.add_argument("--sentences", nargs="+", choices=CORPORA, default=list(CORPORA))
     parser.add_argument("--vocabularies", nargs="+", type=int, default=[8000, 32000])
     parser.add_argument("--max-tokens", type=int, default=2048)
@@ -125,20 +68,14 @@ def main() -> None:
     methods = METHODS | (NATIVE_BF16_METHODS if native else {})
     if args.peer:
         methods["peer"] = f"{STOCK} {args.peer}"
-    # A process for each measurement: its own peak memory, and its own allocator settings.
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["fairseq.trainer"])
     results: dict[str, dict[str, Any]] = {}
     for size, corpus, pieces in itertools.product(args.sizes, args.sentences, args.vocabularies):
         data = prepared_data(args.corpora, args.work, corpus, pieces)
         case = f"{size}, {corpus}, {pieces // 1000}k"
         results[case] = {}
         for name, flags in methods.items():
-            words = shlex.split(
-                f"{COMMON} {size_flags(size)} --max-tokens {args.max_tokens} {flags}"
-            )
-            with processes.Pool(1) as pool:
-                results[case][name] = pool.apply(measure, ([str(data), *words], args.updates))
+            flags = f"--cpu {size_flags(size)} --max-tokens {args.max_tokens} {flags}"
+            results[case][name] = measure(data, flags, args.updates)
             print(case, name, results[case][name], file=sys.stderr)
     settings = {"max_tokens": args.max_tokens, "updates": args.updates, "native_bfloat16": native}
     write_json(args.out, {"machine": machine(), **settings, "results": results})

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs this checkout into .venv, or does nothing if that is up to date.
-# Usage: [PYTHON=python3.12] scripts/setup.sh [EXTRA...]      (extras: lm, wordnet, test, lint)
+# Usage: [PYTHON=python3.12] scripts/setup.sh [EXTRA...]      (extras: lm, tensorboard, wordnet, test, lint)
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -8,12 +8,12 @@ usable() {
   "$1" -c '
 import sys, importlib.util as util
 version = sys.version_info[:2]
-sys.exit(not (version in ((3, 11), (3, 12)) or version == (3, 10) and util.find_spec("fairseq")))
+sys.exit(not (version in ((3, 11), (3, 12), (3, 13)) or version == (3, 10) and util.find_spec("fairseq")))
 ' 2>/dev/null
 }
 
 create_venv() {
-  local python candidates=(python3 python3.12 python3.11)
+  local python candidates=(python3 python3.12 python3.13 python3.11)
   [[ -z ${PYTHON:-} ]] || candidates=("$PYTHON")
   for python in "${candidates[@]}"; do
     usable "$python" || continue
@@ -24,7 +24,7 @@ create_venv() {
     fi
     return
   done
-  echo "setup: need Python 3.11 or 3.12, or 3.10 with fairseq installed; name one in PYTHON" >&2
+  echo "setup: need Python 3.11 to 3.13, or 3.10 with fairseq installed; name one in PYTHON" >&2
   exit 1
 }
 

@@ -53,6 +53,13 @@ REGULARISERS = {
     "all": SYMMETRIC | {"perturb_cutoff": 0.2, "word_dropout": 0.1, "perturb_steps": 2},
 }
 
+# A model's flags and the criterion's, for each branch of the tuned path.
+TUNED_CASES = {name: ("", flags) for name, flags in (METHODS | REGULARISERS).items()} | {
+    "sentence": ("", {"perturb_norm": "sentence", "report_accuracy": True}),
+    "vib": ("--bottleneck vib", {"vib_beta": 0.1, "tc_weight": 0.1}),
+    "heads": ("--bottleneck heads", {"heads_weight": 0.1}),
+}
+
 
 @cache
 def task():
@@ -112,8 +119,8 @@ def noised_batch():
     return batch | {"original_source": original[:, 2:]}
 
 
-def fixed_draws(count, **_):
-    return torch.empty(count).uniform_(generator=torch.Generator().manual_seed(count))
+def fixed_draws(count, device="cpu"):
+    return torch.empty(count).uniform_(generator=torch.Generator().manual_seed(count)).to(device)
 
 
 def fixed_rows(count, width):
@@ -130,7 +137,7 @@ def fixed_noise(real, width):
 
 def fix_probe(monkeypatch):
     def random(sphere, epsilon):
-        return sphere.project(fixed_rows(*sphere.embeddings.shape), epsilon)
+        return sphere.project(fixed_rows(*sphere.embeddings.shape).to(sphere.scale.device), epsilon)
 
     monkeypatch.setattr(Sphere, "random", random)
     monkeypatch.setattr(torch, "rand", fixed_draws)

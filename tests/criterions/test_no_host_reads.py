@@ -6,20 +6,15 @@ import pytest
 import torch
 from fairseq.utils import apply_to_sample
 
-from tests.builders import METHODS, MODELS, REGULARISERS, build_criterion, build_model, noised_batch
-
-CASES = {name: ("", flags) for name, flags in (METHODS | REGULARISERS).items()}
-CASES["sentence"] = "", {"perturb_norm": "sentence", "report_accuracy": True}
-CASES["vib"] = "--bottleneck vib", {"vib_beta": 0.1, "tc_weight": 0.1}
-CASES["heads"] = "--bottleneck heads", {"heads_weight": 0.1}
+from tests.builders import MODELS, TUNED_CASES, build_criterion, build_model, noised_batch
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", TUNED_CASES)
 def test_the_tuned_path_reads_no_value(case, monkeypatch):
     # Autocast knows no meta device.
     monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
-    model_flags, flags = CASES[case]
+    model_flags, flags = TUNED_CASES[case]
     model_flags += f" {MODELS['robust-shared']} --packed-forward on --dropout 0.1"
     model_flags += " --encoder-layers 1 --decoder-layers 1"
     model, batch = build_model(model_flags, torch.float32).to("meta"), noised_batch()

@@ -1,5 +1,7 @@
 """Checks an installation by running the real pipeline for a few updates."""
 
+import contextlib
+import os
 import platform
 import tempfile
 from collections.abc import Iterator
@@ -30,6 +32,24 @@ def check_installation() -> Iterator[str]:
         data = prepare_synthetic(Path(scratch), pairs=400, held_out=8)
         yield "prepare: ok"
         run = Path(scratch) / "run"
-        train(data.path, run, recipe="vat-advt", size="tiny", extra=short_schedule(8))
+        train(data.path, run, extra=[*short_schedule(8), "--perturb-epsilon", "0.01"])
         Translator(run).translate(data.lines("test", "de"))
+        _require_safe_loading(Path(scratch))
+        yield "checkpoints that carry code are refused: ok"
     yield "train and translate: ok"
+
+
+def _require_safe_loading(scratch: Path) -> None:
+    """fairseq's builds differ in how they load, so each installation is tried."""
+    import torch
+    from fairseq import checkpoint_utils
+
+    class CarriesCode:
+        def __reduce__(self) -> tuple[object, tuple[str]]:
+            return os.mkdir, (str(scratch / "ran"),)
+
+    torch.save({"model": CarriesCode()}, scratch / "code.pt")
+    with contextlib.suppress(SystemExit, Exception):
+        checkpoint_utils.load_checkpoint_to_cpu(str(scratch / "code.pt"))
+    if (scratch / "ran").exists():
+        raise UserError(f"this fairseq runs the code in a checkpoint; {FAIRSEQ_MEND}")

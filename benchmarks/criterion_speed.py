@@ -1,0 +1,55 @@
+"""Times every recipe on every model, beside what stock fairseq offers, on the same batches."""
+
+from vat_nmt_plugin.pipeline.recipes import CONFIG_DIR, as_arguments, flags_of, names, read_yaml
+
+from .quality import Experiment
+from .report import base_parser, print_table, record
+from .updates import measure, size_flags
+
+LSTM = "--encoder-embed-dim 128 --decoder-embed-dim 128 --decoder-out-embed-dim 128"
+MODELS = {
+    "robust_transformer": f"--arch robust_transformer {size_flags('tiny')}",
+    "transformer": f"--arch transformer {size_flags('tiny')}",
+    "lstm": f"--arch lstm {LSTM} --encoder-bidirectional",
+}
+PEERS = {
+    "stock plain": "--criterion label_smoothed_cross_entropy",
+    "stock R-Drop": "--criterion label_smoothed_cross_entropy_with_rdrop --rdrop-alpha 5",
+    "textbook VAT": "--criterion reference_vat",
+}
+
+
+def our_methods() -> dict[str, str]:
+    methods = {}
+    for name in names("recipes"):
+        flags = flags_of(read_yaml(CONFIG_DIR / f"recipes/{name}.yaml"))
+        flags.pop("bidirectional", None)  # a share of a schedule, and there is none here
+        methods[name] = " ".join(as_arguments(flags))
+    return methods | {"baseline, noising task": f"{methods['baseline']} --task noisy_translation"}
+
+
+def main() -> None:
+    parser = base_parser(__doc__, "criterion_speed", work="quality")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--updates", type=int, default=6, help="timed updates per measurement")
+    args = parser.parse_args()
+    data = Experiment(args).marked.bin
+    methods = {name: f"{flags} --optimizer adam" for name, flags in PEERS.items()}
+    methods |= {name: f"{flags} --optimizer fused_adam" for name, flags in our_methods().items()}
+    speeds: dict[str, dict[str, int]] = {model: {} for model in args.models}
+    for model, found in speeds.items():
+        for name, flags in methods.items():
+            if name not in PEERS or model != "robust_transformer":
+                if "--bottleneck" in flags and model != "robust_transformer":
+                    continue
+                flags = f"--cpu --batch-size 96 {MODELS[model]} {flags}"
+                found[name] = round(measure(data, flags, args.updates)["tokens_per_second"])
+        record(args.out, model, found)
+    rows = (
+        [name, *(f"{x[name]:,}" if name in x else "" for x in speeds.values())] for name in methods
+    )
+    print_table(["Target tokens per second", *speeds], rows)
+
+
+if __name__ == "__main__":
+    main()
