@@ -10,7 +10,8 @@ import torch
 from fairseq.sequence_generator import SequenceGenerator
 
 from .report import base_parser, record
-from .training_speed import COMMON, OURS, prepared_data, size_flags, warm_trainer
+from .training_speed import prepared_data
+from .updates import COMMON, OURS, collated, size_flags, warm_trainer
 
 BOTTLENECK = "--criterion vib_tc_label_smoothed_cross_entropy --bottleneck"
 METHODS = {"plain": "--vat-weight 0", "vib-tc": f"{BOTTLENECK} vib", "heads": f"{BOTTLENECK} heads"}
@@ -39,11 +40,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     data = prepared_data(args.corpora, args.work, "short", 8000)
-    common = f"{COMMON} {size_flags('iwslt')} --max-tokens 2048 {OURS}"
+    common = f"{COMMON} --cpu {size_flags('iwslt')} --max-tokens 2048 {OURS}"
     built = {
         n: warm_trainer([str(data), *shlex.split(f"{common} {x}")], 1) for n, x in METHODS.items()
     }
-    batch = built["plain"][1][0]
+    batch = collated(built["plain"][0], built["plain"][1][0])
     updates = {name: partial(trainer.train_step, [batch]) for name, (trainer, _) in built.items()}
     record(args.out, "update", ratios(updates, args.rounds))
 

@@ -89,7 +89,7 @@ def random_corpus(folder: Path, vocabulary: int, pairs: int) -> Path:
 
 
 def methods(device: str) -> dict[str, str]:
-    half, tuned = ("--fp16", TUNED) if device == "cuda" else ("--cpu", "--cpu")
+    half, tuned = ("--fp16 --fp16-init-scale 1", TUNED) if device == "cuda" else ("--cpu", "--cpu")
     return {
         "stock plain": f"{STOCK} --criterion label_smoothed_cross_entropy {half}",
         "textbook VAT": f"{STOCK} --criterion reference_vat {half}",

@@ -1,4 +1,4 @@
-"""Kills commands at random moments, runs them again, and compares with runs that were left alone."""
+"""Kills commands at random moments, runs them again, and compares with undisturbed runs."""
 
 import argparse
 import json

@@ -106,20 +106,11 @@ def main() -> None:
         else:
             kind = "subword-nmt" if "nmt" in part else "sentencepiece"
             sets = ("--train", prefix, "--valid", args.corpora / "multi30k/task1/val")
+            # The chain that subword-nmt is compared with does nothing about case.
+            flags = ("--subwords", kind, "--case", "keep" if "nmt" in part else "markers")
+            languages = ("--src", "de", "--tgt", "en")
             result = timed(
-                command_line(
-                    "vat-nmt",
-                    "prepare",
-                    "--src",
-                    "de",
-                    "--tgt",
-                    "en",
-                    *sets,
-                    "--subwords",
-                    kind,
-                    "--out",
-                    out,
-                )
+                command_line("vat-nmt", "prepare", *languages, *sets, *flags, "--out", out)
             )
         shutil.rmtree(out)
         record(args.out, f"{args.pairs} pairs: {part}", result)

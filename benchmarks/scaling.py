@@ -36,9 +36,8 @@ def jobs(experiment: Experiment, corpora: Path, scratch: Path) -> dict[str, Call
         return shlex.join(command_line("vat-nmt", command, *arguments, *place))
 
     def study(runs: int) -> str:
-        (scratch / "study.yaml").write_text(
-            "evaluate: {noise: [none], beam: 1, test: [%s]}" % text(20)
-        )
+        evaluation = f"noise: [none], beam: 1, test: [{text(20)}]"
+        (scratch / "study.yaml").write_text(f"evaluate: {{{evaluation}}}")
         seeds = ("--seeds", *range(runs), "--jobs", 2)
         data = scratch / "study-data"
         timed(

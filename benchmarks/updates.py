@@ -7,6 +7,7 @@ import resource
 import shlex
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,8 @@ def collated(trainer: Any, batch: Any) -> dict[str, Any]:
 def update(trainer: Any, batch: Any) -> int:
     """Put the batch together, train on it, and return its number of target tokens."""
     tokens = (sample := collated(trainer, batch))["ntokens"]
-    trainer.train_step([sample])
+    if trainer.train_step([sample]) is None:
+        sys.exit("fairseq skipped an update, for an overflow or for want of memory")
     return tokens
 
 
@@ -67,6 +69,7 @@ def _measure(arguments: list[str], updates: int, count_flops: bool) -> dict[str,
     import torch
     from torch.utils.flop_counter import FlopCounterMode
 
+    torch.cuda.reset_peak_memory_stats = lambda: None  # fairseq would, after every update
     trainer, batches = warm_trainer(arguments, updates)
     if trainer.cuda:
         for batch in batches:  # each new shape costs a GPU some set-up
@@ -101,5 +104,5 @@ def _processes() -> Any:
 def measure(data: Path, flags: str, updates: int, *, count_flops: bool = False) -> dict[str, float]:
     """A new process has its own peak memory, and its own allocator settings."""
     words = [str(data), *shlex.split(f"{COMMON} {flags}")]
-    with _processes().Pool(1) as pool:
-        return pool.apply(_measure, (words, updates, count_flops))
+    with ProcessPoolExecutor(1, _processes()) as pool:
+        return pool.submit(_measure, words, updates, count_flops).result()

@@ -11,6 +11,8 @@ from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_l
 from fairseq.utils import convert_padding_direction
 from torch.distributions import Normal, kl_divergence
 
+from vat_nmt_plugin.objectives.precision import widen
+
 TOKENS = {"enc": "src_tokens", "dec": "prev_output_tokens"}
 PAD, EOS = 1, 2
 
@@ -40,7 +42,7 @@ def log_probs(model, net_input, deltas, zeroed=()):
     logits = model.decoder(net_input["prev_output_tokens"], encoder_out=memory)[0]
     for hook in hooks:
         hook.remove()
-    return logits.to(torch.promote_types(logits.dtype, torch.float32)).log_softmax(-1)
+    return widen(logits).log_softmax(-1)
 
 
 def reference_loss(model, sample, cfg, probe=1e-3, noise=None, draws=torch.rand):
@@ -56,8 +58,9 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None, draws=torch.rand)
     sides = ("enc", "dec") if cfg.perturb == "both" else (cfg.perturb,)
 
     def run(inputs, deltas, cutoff=0.0):
-        rate, zeroed = 1 - (1 - cfg.word_dropout) * (1 - cutoff), {}
-        for side in sides if rate else ():
+        zeroed = {}
+        for side in TOKENS if cfg.word_dropout or cutoff else ():
+            rate = 1 - (1 - cfg.word_dropout) * (1 - cutoff * (side in sides))
             tokens = as_embedded(model, inputs, side)
             zeroed[side] = torch.zeros_like(tokens, dtype=torch.bool)
             zeroed[side][tokens.ne(PAD)] = draws(int(tokens.ne(PAD).sum())) < rate
@@ -96,7 +99,7 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None, draws=torch.rand)
         stack = model.encoder if side == "enc" else model.decoder
         tokens = as_embedded(model, net_input, side)
         real[side] = tokens.ne(PAD)
-        embedded = stack.embed_tokens.weight.detach()[tokens]
+        embedded = widen(stack.embed_tokens.weight.detach()[tokens])
         scale[side] = embedded[real[side]].square().sum(-1).mean().sqrt()
         deltas[side] = (
             noise(real[side], embedded.shape[-1]) if noise else torch.randn_like(embedded)
@@ -105,7 +108,7 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None, draws=torch.rand)
     def project(directions, size):
         projected = {}
         for side, direction in directions.items():
-            direction = direction * real[side][..., None]
+            direction = widen(direction) * real[side][..., None]
             if cfg.perturb_norm == "token":
                 unit = F.normalize(direction, dim=2, eps=1e-30)
             else:
@@ -115,7 +118,7 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None, draws=torch.rand)
         return projected
 
     def clean_gradients():
-        """For the noised source's tokens; zeros for a sentence that the noise changed."""
+        """For the noised source's tokens; that of the nearest equal token, if there is one."""
         shapes = {side: as_embedded(model, clean_input, side).shape for side in deltas}
         leaves = {x: deltas[x].new_zeros(*shapes[x], deltas[x].shape[-1]) for x in deltas}
         leaves = {side: leaf.requires_grad_() for side, leaf in leaves.items()}
@@ -124,8 +127,12 @@ def reference_loss(model, sample, cfg, probe=1e-3, noise=None, draws=torch.rand)
             ours, theirs = (as_embedded(model, x, side) for x in (net_input, clean_input))
             moved = torch.zeros_like(deltas[side])
             for row, (new, old) in enumerate(zip(ours, theirs, strict=True)):
-                if new[new.ne(PAD)].tolist() == old[old.ne(PAD)].tolist():
-                    moved[row, new.ne(PAD)] = gradient[row, old.ne(PAD)]
+                places = [tokens.ne(PAD).nonzero()[:, 0].tolist() for tokens in (new, old)]
+                for n, place in enumerate(places[0]):
+                    equals = [
+                        (abs(n - m), x) for m, x in enumerate(places[1]) if old[x] == new[place]
+                    ]
+                    moved[row, place] = gradient[row, min(equals)[1]] if equals else 0
             yield moved
 
     random = cfg.perturb_direction == "random"

@@ -7,8 +7,9 @@ import re
 from tests.builders import VatConfig
 from tests.processes import ROOT
 from vat_nmt_plugin.cli.parser import build_parser
-from vat_nmt_plugin.criterions.config import BOTTLENECK_DEFAULTS
+from vat_nmt_plugin.criterions.config import BOTTLENECK_DEFAULTS, RobustConfig, as_flag
 from vat_nmt_plugin.pipeline.study_plan import read_study
+from vat_nmt_plugin.tasks.noisy_translation import NoisyTranslationConfig
 
 
 def test_criterion_flags_and_defaults():
@@ -21,8 +22,19 @@ def test_criterion_flags_and_defaults():
             assert default == "above" or type(real)(default) == real
 
 
+def test_task_flags_and_the_defaults_of_robust():
+    page = (ROOT / "docs/flags.md").read_text()
+    documented = dict(re.findall(r"^\| `(--[\w-]+)` \| `?([\w.:,]+)`? \|", page, re.M))
+    for field in dataclasses.fields(NoisyTranslationConfig):
+        if field.name in NoisyTranslationConfig.__annotations__ and field.metadata.get("help"):
+            default = documented[as_flag(field.name)].replace("none", "")
+            assert type(field.default)(default) == field.default
+    for name in RobustConfig.__annotations__:
+        assert f"{as_flag(name)} {str(getattr(RobustConfig, name)).removesuffix('.0')}" in page
+
+
 def test_command_flags():
-    pages = ("commands", "data", "evaluation", "bottlenecks")
+    pages = ("commands", "data", "evaluation", "bottlenecks", "clusters", "export")
     page = "".join((ROOT / f"docs/{name}.md").read_text() for name in pages)
     (commands,) = (a for a in build_parser()._actions if isinstance(a, argparse._SubParsersAction))
     for name, parser in commands.choices.items():

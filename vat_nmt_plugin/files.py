@@ -69,16 +69,14 @@ def scratch_beside(path: Path) -> Iterator[Path]:
     While it lasts, a second command for `path` is refused.
     """
     path = path.resolve()
-    nearest = next(parent for parent in path.parents if parent.is_dir())
-    # Folders still to be made are part of the name, so that it is this output's alone.
-    name = ".".join(path.relative_to(nearest).parts)
-    for lock in nearest.glob(f".{glob.escape(name)}.????????.partial/.lock"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for lock in path.parent.glob(f".{glob.escape(path.name)}.????????.partial/.lock"):
         with exclusive(lock.parent, path):
             pass
-    discard_drafts(nearest, glob.escape(name))
+    discard_drafts(path.parent, glob.escape(path.name))
     with (
         naming(path),
-        tempfile.TemporaryDirectory(".partial", f".{name}.", nearest) as scratch,
+        tempfile.TemporaryDirectory(".partial", f".{path.name}.", path.parent) as scratch,
         exclusive(Path(scratch)),
     ):
         yield Path(scratch)

@@ -4,6 +4,8 @@ import os
 import subprocess
 from dataclasses import dataclass
 
+from .errors import UserError
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -29,6 +31,8 @@ def launch() -> Launch | None:
     if {"WORLD_SIZE", "RANK", "MASTER_ADDR", "MASTER_PORT"} <= env.keys():
         numbers = env["WORLD_SIZE"], env["RANK"], env.get("LOCAL_RANK", env["RANK"])
         found = Launch("torchrun", *map(int, numbers))
+    elif "SLURM_PTY_PORT" in env and os.isatty(0):  # the one shell of `srun --pty`
+        return None
     elif "SLURM_STEP_NUM_TASKS" in env:  # SLURM_NTASKS is also set for the one batch script
         numbers = env["SLURM_STEP_NUM_TASKS"], env["SLURM_PROCID"], env["SLURM_LOCALID"]
         found = Launch("srun", *map(int, numbers))
@@ -40,3 +44,11 @@ def launch() -> Launch | None:
 def is_follower() -> bool:
     """Such a rank trains, and leaves the folders to rank 0."""
     return bool((found := launch()) and found.rank)
+
+
+def require_alone(command: str) -> None:
+    if found := launch():
+        raise UserError(
+            f"{command} cannot run as {found.size} ranks of {found.by}; start it once, with "
+            "--cluster slurm --slurm ntasks_per_node=N for several ranks in each run"
+        )

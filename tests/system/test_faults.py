@@ -9,7 +9,7 @@ import pytest
 import torch
 from fairseq import checkpoint_utils
 
-from tests.processes import TOY_FLAGS, finish, start, weights
+from tests.processes import TOY_FLAGS, finish, records, start, weights
 from tests.slurm import wait_until
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.files import scratch_beside
@@ -56,6 +56,7 @@ def assert_same(run, whole):
     assert not list(run.path.rglob("*.partial"))
 
 
+@pytest.mark.slow
 def test_killed_while_saving_and_then_out_of_disk(data, whole, tmp_path):
     run = RunFolder(tmp_path / "run")
     process = start_train(data, run.path, "--num-workers", "1")
@@ -90,13 +91,25 @@ def test_killed_before_the_first_file_was_whole(tmp_path):
         RunFolder(tmp_path).require_free()
 
 
+@pytest.mark.slow
 def test_a_truncated_checkpoint_names_the_way_on(data, whole, unfinished):
     os.truncate(unfinished.last_checkpoint, 5000)
-    with pytest.raises(UserError, match=r"cut short or damaged; copy .*_18\.pt over it"):
+    with pytest.raises(UserError, match=r"last\.pt: .* cut short or damaged; delete it to go on"):
         train(data.path, unfinished.path, extra=FLAGS)
-    shutil.copy(unfinished.checkpoints / "checkpoint_3_18.pt", unfinished.last_checkpoint)
+    unfinished.last_checkpoint.unlink()
     finish(start_train(data, unfinished.path))
-    assert torch.equal(weights(unfinished.checkpoints), weights(whole.checkpoints))
+    assert_same(unfinished, whole)
+    updates = [x["num_updates"] for x in records(unfinished.log.read_text(), "train_inner")]
+    assert updates[-3:] == ["20", "19", "20"]
+
+
+@pytest.mark.slow
+def test_patience_is_counted_across_a_break(data, tmp_path):
+    flags = [*TOY_FLAGS, "--lr", "0", "--patience", "3", "--save-interval-updates", "1"]
+    train(data.path, tmp_path / "run", extra=[*flags, "--max-update", "3"])
+    for longer in ("50", "60"):
+        manifest = train(data.path, tmp_path / "run", extra=[*flags, "--max-update", longer])
+        assert manifest["selection"]["updates"] == 4
 
 
 def test_a_loss_that_turns_nan(data, tmp_path):

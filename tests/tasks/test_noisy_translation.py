@@ -92,11 +92,14 @@ def test_synthetic_pairs_keep_their_tag_and_direction_and_samples_their_text(dat
         ("--source-noise natural:0.1:1", "lexicon"),
         ("--subword-sampling 2", "from 0 to 1"),
         ("--bidirectional 0.5", "share of --max-update"),
+        ("--bidirectional 0.5 --max-update 5", "leaves nothing"),
+        ("--valid-subset valid,train", "cannot name the training set"),
+        ("--noise-lexicon words.txt", "no effect"),
     ],
 )
 def test_refused_flags(data, flags, cause):
     with pytest.raises(SystemExit, match=cause):
-        build_task(data.bin, flags)
+        batches(build_task(data.bin, flags), 1)
 
 
 def test_data_without_its_subword_model_is_refused(data, tmp_path):

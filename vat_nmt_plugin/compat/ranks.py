@@ -52,17 +52,18 @@ def _init(trainer: Trainer, *args: Any, **options: Any) -> None:
     _stock_init(trainer, *args, **options)
     if not (peers := launch()):
         return
-    joined = torch.distributed.get_world_size() if torch.distributed.is_initialized() else 1
-    if joined < peers.size:
+    job = trainer.cfg.checkpoint.save_dir, trainer.cfg.common.seed
+    joined = [(peers.rank, job)]
+    if torch.distributed.is_initialized():
+        joined *= torch.distributed.get_world_size()
+        torch.distributed.all_gather_object(joined, joined[0])
+    if len({rank for rank, _ in joined}) < peers.size:
         refuse(
             f"{peers.by} started {peers.size} ranks, but they would train apart; "
             "use fairseq-train or `vat-nmt train`, without --distributed flags"
         )
     # Tasks that were meant as separate runs would otherwise be blended into the first.
-    jobs: list[Any] = [None] * joined
-    cfg = trainer.cfg
-    torch.distributed.all_gather_object(jobs, (cfg.checkpoint.save_dir, cfg.common.seed))
-    if len(set(jobs)) > 1:
+    if any(other != job for _, other in joined):
         refuse(
             f"the ranks that {peers.by} started differ in --save-dir or --seed; "
             "start separate runs separately"

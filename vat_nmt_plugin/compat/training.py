@@ -1,5 +1,6 @@
 """What fairseq's trainer tells its parts, and how it forms batches."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,8 @@ def _train_step(trainer: Trainer, *args: Any, **options: Any) -> Any:
     except FloatingPointError as error:
         cause = " ".join(str(error).split()).partition(". ")[0]
         refuse(
-            f"training diverged in update {trainer.get_num_updates() + 1} ({cause}); the "
-            f"checkpoints in {trainer.cfg.checkpoint.save_dir} are from before, and a new run "
-            "with a lower --lr can start from one by --finetune-from-model"
+            f"training diverged in update {trainer.get_num_updates() + 1} ({cause}); earlier "
+            "checkpoints are kept, and a new run with a lower --lr can --finetune-from-model one"
         )
 
 
@@ -39,6 +39,26 @@ def _set_num_updates(trainer: Trainer, num_updates: int) -> None:
 # fairseq tells models how far training is, but not criterions, which need it for their ramps.
 Trainer.set_num_updates = _set_num_updates
 
+
+def _early_stopping() -> dict[str, Any]:
+    """fairseq-train keeps the count for --patience on a function, in a module of any name."""
+    for name in ("__main__", "fairseq_cli.train"):
+        if function := getattr(sys.modules.get(name), "should_stop_early", None):
+            return vars(function)
+    return {}
+
+
+_stock_save_checkpoint = Trainer.save_checkpoint
+
+
+def _save_checkpoint(trainer: Trainer, filename: str, extra_state: dict[str, Any]) -> Any:
+    state = extra_state | {"early_stopping": dict(_early_stopping())}
+    return _stock_save_checkpoint(trainer, filename, state)
+
+
+# Each resume would start that count again.
+Trainer.save_checkpoint = _save_checkpoint
+
 _stock_load_checkpoint = Trainer.load_checkpoint
 
 
@@ -46,7 +66,10 @@ def _load_checkpoint(
     trainer: Trainer, filename: str, reset_optimizer: bool = False, *args: Any, **options: Any
 ) -> Any:
     trainer.get_model().warm_start = reset_optimizer
-    return _stock_load_checkpoint(trainer, filename, reset_optimizer, *args, **options)
+    extra_state = _stock_load_checkpoint(trainer, filename, reset_optimizer, *args, **options)
+    if extra_state and not reset_optimizer:
+        _early_stopping().update(extra_state.get("early_stopping", {}))
+    return extra_state
 
 
 # Nor can a model tell a warm start, which may add new weights, from a resume, which may not.

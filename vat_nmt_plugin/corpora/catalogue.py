@@ -45,7 +45,7 @@ def _ted_tests(other: str) -> list[Part]:
 
 def _iwslt16(other: str) -> KnownCorpus:
     train, valid = _wit3(16, other, "train.tags"), _wit3(16, other, "IWSLT16.TED.tst2012")
-    settings = {"subwords": "subword-nmt", "vocab_size": 16_000}
+    settings = {"subwords": "subword-nmt", "vocab_size": 16_000, "case": "keep"}
     return KnownCorpus([train], [valid], _ted_tests(other), settings)
 
 
@@ -70,7 +70,10 @@ def _wmt14_news(other: str) -> KnownCorpus:
         train.append(part("giga-fren.release2.fixed", "wmt10/training-giga-fren.tar"))
     test = part(f"newstest2014-{other}en", "wmt14/test-full.tgz")
     return KnownCorpus(
-        train, [part("newstest2013", "wmt14/dev.tgz")], [test], {"vocab_size": 37_000}
+        train,
+        [part("newstest2013", "wmt14/dev.tgz")],
+        [test],
+        {"vocab_size": 37_000, "case": "keep"},
     )
 
 

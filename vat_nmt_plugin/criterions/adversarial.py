@@ -28,6 +28,7 @@ _SIZE_TERMS = ("enc_delta", "enc_embedding", "dec_delta", "dec_embedding")
 
 @register_criterion("vat_label_smoothed_cross_entropy", dataclass=VatConfig)
 class VatCriterion(LabelSmoothedCrossEntropyCriterion):
+    DEFAULTS = VatConfig
     PENALISES_BY_DEFAULT = False
     _bottleneck_terms: BottleneckTerms
 
@@ -38,7 +39,7 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
         if settings["mixed_precision"] == "False":  # how a bare `off` arrives from Hydra's YAML
             settings["mixed_precision"] = "off"
         self.cfg = cast(VatConfig, SimpleNamespace(**settings))
-        check_config(self.cfg)
+        check_config(self.cfg, self.DEFAULTS)
         self.searches = bool(cfg.advt_weight or cfg.vat_weight)
         start = cfg.perturb_start
         self.start = round(start * cfg.max_update if start < 1 else start)
@@ -157,4 +158,4 @@ class VibTcCriterion(VatCriterion):
 
 @register_criterion("robust_label_smoothed_cross_entropy", dataclass=RobustConfig)
 class RobustCriterion(VatCriterion):
-    pass
+    DEFAULTS = RobustConfig

@@ -128,7 +128,7 @@ def direction_of(cfg: VatConfig) -> str | None:
     return "gradient" if only_advt else cfg.perturb_direction
 
 
-def check_config(cfg: VatConfig) -> None:
+def check_config(cfg: VatConfig, defaults: type[VatConfig]) -> None:
     for name, choices in CHOICES.items():
         if (value := getattr(cfg, name)) not in choices:
             refuse(f"{as_flag(name)} must be one of {', '.join(choices)}, not {value!r}")
@@ -140,8 +140,11 @@ def check_config(cfg: VatConfig) -> None:
             refuse(f"{as_flag(name)} must be at least 0 and below 1, not {value}")
     if cfg.tc_groups == 1:
         refuse("--tc-groups 1 has nothing to correlate with; give 2 or more, or 0")
-    if cfg.vat_kl == "symmetric" and not cfg.vat_weight:
-        refuse("--vat-kl symmetric has no effect with --vat-weight 0; give the KL a weight")
+    if cfg.vat_kl not in ("fixed", defaults.vat_kl) and not cfg.vat_weight:
+        refuse(f"--vat-kl {cfg.vat_kl} has no effect with --vat-weight 0; give the KL a weight")
+    searches = cfg.perturb_direction != "search" or cfg.perturb_steps > 1
+    if searches and (cfg.advt_weight or cfg.vat_weight) and not cfg.perturb_epsilon:
+        refuse("--perturb-direction and --perturb-steps need a --perturb-epsilon above 0")
     if 0 < cfg.perturb_start < 1 and not cfg.max_update:
         refuse(f"--perturb-start {cfg.perturb_start} is a share of --max-update, which is not set")
     if 0 < cfg.max_update <= cfg.perturb_start:

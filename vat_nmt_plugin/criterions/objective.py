@@ -80,7 +80,8 @@ class Objective:
     def search(self, spheres: dict[str, Sphere]) -> tuple[Tensor, Deltas]:
         """Run the clean pass and find the perturbation; return both."""
         epsilon, steps = self.cfg.perturb_epsilon, self.cfg.perturb_steps
-        if "enc" not in self.sides and self.clean_passes is self.passes:
+        same_source = self.clean_passes is self.passes and not self.cfg.word_dropout
+        if same_source and "enc" not in self.sides:
             self._shared_memory = self.passes.encode(None)
 
         def gradients_at(deltas: Deltas) -> Deltas:
@@ -134,9 +135,8 @@ class Objective:
         return dict(zip(leaves, found, strict=False))
 
     def _features(self, passes: Passes, deltas: Deltas, cutoff: float = 0.0) -> Tensor:
-        word_dropout = self.cfg.word_dropout if passes.model.training else 0.0
-        if rate := 1 - (1 - word_dropout) * (1 - cutoff):
-            deltas = {x: self._without_words(passes, x, deltas.get(x), rate) for x in self.sides}
+        if passes.model.training and (self.cfg.word_dropout or self.cfg.perturb_cutoff):
+            deltas = self._without_words(passes, deltas, cutoff)
         memory = self._shared_memory or passes.encode(deltas.get("enc"))
         features = passes.decode(memory, deltas.get("dec"))[self.scored_rows]
         if not passes.bottleneck:
@@ -145,13 +145,15 @@ class Objective:
         self.clean_latent = self.clean_latent or latent  # the clean pass always comes first
         return latent.output
 
-    def _without_words(
-        self, passes: Passes, side: str, delta: Tensor | None, rate: float
-    ) -> Tensor:
-        ids = passes.tokens[side].ids
-        is_word = ids.ne(passes.stacks[side].dictionary.eos())
-        chosen = is_word & (torch.rand(len(ids), device=self.device) < rate)
-        return cut(passes.embeddings(side), delta, chosen)
+    def _without_words(self, passes: Passes, deltas: Deltas, cutoff: float) -> Deltas:
+        deltas = dict(deltas)
+        for side, tokens in passes.tokens.items():
+            # Drawn even at a rate of 0, so that every pass leaves the generator alike for dropout.
+            draws = torch.rand(len(tokens.places), device=self.device)
+            if rate := 1 - (1 - self.cfg.word_dropout) * (1 - cutoff * (side in self.sides)):
+                chosen = tokens.ids.ne(passes.stacks[side].dictionary.eos()) & (draws < rate)
+                deltas[side] = cut(passes.embeddings(side), deltas.get(side), chosen)
+        return deltas
 
     def _gradients(
         self, clean: Tensor, features: Tensor, leaves: Deltas, weights: Weights

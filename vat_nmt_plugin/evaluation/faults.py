@@ -1,10 +1,18 @@
 """Failures that BLEU hardly sees: lost numbers and URLs, loops, and empty output."""
 
+import re
 from collections.abc import Sequence
 
-from ..text.words import URL, loops, numbers_in
+from ..text.words import URL, loops
 
 NAMES = ("lost_numbers", "lost_urls", "looping", "empty")
+
+# Languages group digits differently: 1,000.5 and 1 000,5 are the same number.
+_NUMBER = re.compile(r"\d+(?:[.,:]\d+|[ \u00a0\u202f']\d{3}(?!\d))*")
+
+
+def _numbers(line: str) -> set[str]:
+    return {re.sub(r"\D", "", number) for number in _NUMBER.findall(URL.sub(" ", line))}
 
 
 def count_faults(
@@ -19,8 +27,8 @@ def count_faults(
 
     for source, translation, reference in zip(sources, translations, references, strict=True):
         # A number that the reference spells out or converts may rightly be missing.
-        numbers, urls = numbers_in(source) & numbers_in(reference), URL.findall(source)
-        note("lost_numbers", len(numbers - numbers_in(translation)), len(numbers))
+        numbers, urls = _numbers(source) & _numbers(reference), URL.findall(source)
+        note("lost_numbers", len(numbers - _numbers(translation)), len(numbers))
         note("lost_urls", sum(url not in translation for url in urls), len(urls))
         if source.strip():
             note("looping", loops(translation) and not (loops(source) or loops(reference)), 1)

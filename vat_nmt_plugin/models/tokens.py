@@ -37,10 +37,12 @@ class Tokens:
         return self.pack(self.padded)
 
     def carry_over(self, values: Tensor, other: "Tokens") -> Tensor:
-        """Values of `other`'s tokens for ours. A sentence that differs between them gets zeros."""
-        sentences = self.places // self.padded.shape[1]
-        shifts = other.lengths.cumsum(0) - self.lengths.cumsum(0)
-        rows = torch.arange(len(sentences), device=sentences.device) + shifts[sentences]
-        rows = rows.clamp(0, len(values) - 1)
-        differs = self.unpack(self.ids.ne(other.ids[rows])).any(1) | self.lengths.ne(other.lengths)
-        return values[rows].masked_fill(differs[sentences, None], 0.0)
+        """Values of `other`'s tokens for ours: of the nearest equal token in the same sentence.
+
+        A token that has no equal gets zeros.
+        """
+        ours, theirs = (x.unpack(torch.ones_like(x.places)).cumsum(1) for x in (self, other))
+        equal = self.padded[:, :, None] == other.padded[:, None]
+        distances = (ours[:, :, None] - theirs[:, None]).abs().masked_fill(~equal, 2**30)
+        nearest = distances.argmin(-1, keepdim=True).expand(-1, -1, values.shape[1])
+        return self.pack(other.unpack(values).gather(1, nearest) * equal.any(-1, keepdim=True))

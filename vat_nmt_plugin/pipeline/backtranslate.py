@@ -17,6 +17,7 @@ from ..corpora.cleaning import Cleaner, fingerprint
 from ..corpora.plain import Row, read_lines, write_lines
 from ..errors import UserError, require_choice, require_count
 from ..files import atomic, discard_drafts, sha256
+from ..launcher import require_alone
 from ..text.subwords import BACKTRANSLATED, copy_subwords
 from ..text.word_order import roughen
 from .folders import DataFolder, WorkFolder
@@ -68,6 +69,7 @@ def backtranslate(
     **options: Any,
 ) -> dict[str, Any]:
     """Write `out` and return its manifest. Unfinished work waits in `out`.work, and resumes."""
+    require_alone("backtranslate")
     plan, data, result = Plan(**options), DataFolder(data_path), DataFolder(out)
     manifest, cluster = data.read_manifest(), cluster or Cluster()
     settings = Settings(**manifest["settings"])

@@ -15,12 +15,12 @@ from ..launcher import is_follower
 from ..machine import die_with_parent
 
 RECORD = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
-_EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b|.*: error: ")
+_EXCEPTION = re.compile(r"(?:\[rank\d+\]: )?((?:[\w.]*(?:Error|Exception)\b|.*: error: ).*)")
 
 
 def run_fairseq_train(arguments: Sequence[str], log: Path, total_updates: int | None) -> None:
     command = [sys.executable, "-X", "utf8", "-u", "-m", "fairseq_cli.train", *arguments]
-    cause = ""
+    refusal = cause = ""
     with (
         naming(log),
         log.open("a", encoding="utf-8", buffering=1) as log_file,
@@ -42,13 +42,15 @@ def run_fairseq_train(arguments: Sequence[str], log: Path, total_updates: int | 
                 log_file.write(line)
                 if record := RECORD.search(line):
                     _show(bar, json.loads(record[2]))
-                elif _EXCEPTION.match(line):
-                    cause = line.strip().removeprefix(REFUSAL_PREFIX).split(": error: ")[-1]
+                elif REFUSAL_PREFIX in line:
+                    refusal = line.partition(REFUSAL_PREFIX)[2].strip()
+                elif error := _EXCEPTION.match(line):
+                    cause = error[1].strip().split(": error: ")[-1]
         except BaseException:
             process.terminate()
             raise
     if process.returncode:
-        cause = cause or f"exit status {process.returncode}"
+        cause = refusal or cause or f"exit status {process.returncode}"
         place = f" (full output in {log})" if log.is_file() else ""
         raise UserError(f"fairseq-train stopped: {cause}{place}")
 

@@ -153,6 +153,10 @@ class RunFolder(_Folder):
         return self.checkpoints / "checkpoint_last.pt"
 
     @property
+    def best_checkpoint(self) -> Path:
+        return self.checkpoints / "checkpoint_best.pt"
+
+    @property
     def model(self) -> Path:
         return self.path / "model.pt"
 

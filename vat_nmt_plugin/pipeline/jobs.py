@@ -2,21 +2,23 @@
 
 import logging
 import os
+import signal
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError, describe, require_choice, require_count
+from ..files import write_text
 from ..launcher import is_follower
-from ..machine import cores
+from ..machine import cores, visible_gpus
 
 logger = logging.getLogger(__name__)
 
 CLUSTERS = ("local", "slurm")
 _SLURM_DEFAULTS = {"time": 24 * 60, "job_name": "vat-nmt", "max_num_timeout": 100}
+_LISTS = ("setup", "teardown", "srun_args")
 _NO_TIME_LIMIT = 10**6  # minutes; submitit's local default is 2
 
 Call = Callable[[], object]
@@ -27,16 +29,20 @@ Outcome = tuple[str, str | None]  # a job's name, and why it failed
 class _Job:
     call: Call
     lock: Path
-    environment: Mapping[str, str | None] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     def __call__(self) -> str | None:
         from filelock import FileLock
 
-        for name, value in self.environment.items():
-            os.environ.pop(name, None)
-            os.environ.update({} if value is None else {name: value})
+        os.environ.update(self.environment)
         # A job outlives a killed command. Its second copy waits, and then finds the work done.
-        with nullcontext() if is_follower() else FileLock(self.lock):
+        holder, job = self.lock.with_suffix(".holder"), os.environ.get("SLURM_JOB_ID", "")
+        if is_follower():
+            while not (holder.exists() and holder.read_text() == job):
+                time.sleep(1)
+            return _attempt(self.call)
+        with FileLock(self.lock):
+            write_text(holder, job)
             return _attempt(self.call)
 
     def checkpoint(self) -> Any:
@@ -65,6 +71,7 @@ class Cluster:
         require_count("jobs", 1 if self.jobs is None else self.jobs)
         if self.slurm and self.cluster != "slurm":
             raise UserError("--slurm needs --cluster slurm")
+        require_count("--slurm time, in minutes,", self.slurm.get("time", 1))
 
     @property
     def in_this_process(self) -> bool:
@@ -103,11 +110,14 @@ class Cluster:
         slots = self.jobs or 1
         free = {*range(slots)} - {job.slot for job in running.values()}
         for slot, name in zip(sorted(free), list(waiting), strict=False):
-            gpus = os.environ.get("CUDA_VISIBLE_DEVICES")  # submitit would hide them all
+            gpus = visible_gpus() or [""]
             environment = {
                 "OMP_NUM_THREADS": str(max(cores() // slots, 1)),
-                "CUDA_VISIBLE_DEVICES": gpus and gpus.split(",")[slot % len(gpus.split(","))],
+                "CUDA_VISIBLE_DEVICES": gpus[slot % len(gpus)],
             }
+            # submitit cancels by SIGINT, which the jobs of a background command would ignore.
+            if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+                signal.signal(signal.SIGINT, lambda *_: None)
             executor, job = LocalExecutor(to), waiting.pop(name)
             executor.update_parameters(timeout_min=_NO_TIME_LIMIT)
             running[name] = executor.submit(_Job(job.call, job.lock, environment))
@@ -121,6 +131,9 @@ class Cluster:
             return
         settings: dict[str, Any] = {"array_parallelism": self.jobs or len(waiting)}
         settings |= _SLURM_DEFAULTS | dict(self.slurm)
+        settings |= {
+            name: [settings[name]] for name in _LISTS if isinstance(settings.get(name), str)
+        }
         try:
             executor = SlurmExecutor(to, settings.pop("max_num_timeout"))
             executor.update_parameters(**settings)

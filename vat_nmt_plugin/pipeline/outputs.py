@@ -23,7 +23,7 @@ def model_outputs(
     model: StoredModel, conditions: Sequence[Condition], cache: Path, **decoding: object
 ) -> dict[str, list[str]]:
     identity = [model.fingerprint, model.subwords.src, model.subwords.tgt, decoding]
-    identity += [__version__, version("ctranslate2")]
+    identity += [model.copies_placeholders, __version__, version("ctranslate2")]
     files = {
         c.name: cache / hashlib.sha256(json.dumps([identity, c.sources]).encode()).hexdigest()
         for c in conditions

@@ -15,6 +15,7 @@ from ..evaluation.attacks.search import Swaps
 from ..models.packed_passes import PackedPasses
 from ..models.passes import Passes
 from ..objectives.precision import Precision
+from ..text.case_markers import MARKERS
 from ..text.words import Sentence
 from .fairseq_decoder import FairseqDecoder
 from .search import Search
@@ -67,14 +68,16 @@ class ReferenceLoss:
             ),
             self._target(reference),
         )
-        passes = self._run([self._pieces(current.with_swaps({}))], target)
+        pieces = self._pieces(current.with_swaps({}))
+        is_text = torch.tensor([[piece not in MARKERS] for piece in [*pieces, "</s>"]])
+        passes = self._run([pieces], target)
         delta = torch.zeros_like(passes.embeddings("enc"), requires_grad=True)
         (gradient,) = torch.autograd.grad(self._losses(passes, target, delta), delta)
         slopes = {}
         for place in {place for place, _ in moves}:
             before = Sentence(current.words[:place], current.gaps[: place + 1]).with_swaps({})
             first, last = (len(self._pieces(x)) for x in (before, before + current.words[place]))
-            slopes[place] = gradient[min(first, last - 1) : last].sum(0).numpy()
+            slopes[place] = (gradient * is_text)[min(first, last - 1) : last].sum(0).numpy()
         new = self.word_vectors([word for _, word in moves])
         old = self.word_vectors([current.words[place] for place, _ in moves])
         return [
@@ -84,9 +87,8 @@ class ReferenceLoss:
     def word_vectors(self, words: Sequence[str]) -> np.ndarray:
         """The mean embedding of each word's pieces."""
         table, index = self.model.encoder.embed_tokens.weight.numpy(), self.decoder.sources.index
-        return np.stack(
-            [table[[*map(index, self._pieces(word) or [""])]].mean(0) for word in words]
-        )
+        spelt = ([x for x in self._pieces(word) if x not in MARKERS] or [""] for word in words)
+        return np.stack([table[[*map(index, pieces)]].mean(0) for pieces in spelt])
 
     def _pieces(self, source: str) -> list[str]:
         return self.subwords.encode(source, self.subwords.src)

@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
+from ..files import atomic
 from .folders import RunFolder
-from .schedule import ENDINGS
+from .schedule import ENDINGS, Flags, number
 
 # These may change between the parts of one run: they say how long and where, not what to learn.
 _FREE_FLAGS = {
@@ -53,14 +55,32 @@ def numbered_checkpoints(run: RunFolder) -> list[tuple[int, Path]]:
     )
 
 
-def updates_done(run: RunFolder) -> int:
-    if not run.last_checkpoint.exists():
-        return 0
+def _resume_point(run: RunFolder) -> Path | None:
+    if run.last_checkpoint.exists():
+        return run.last_checkpoint
+    # fairseq writes the numbered one, the best and the last in turn: else the first save was cut.
+    numbered = numbered_checkpoints(run) if run.best_checkpoint.exists() else []
+    return numbered[-1][1] if numbered else None
+
+
+def restore_last_checkpoint(run: RunFolder) -> None:
+    """Without that file fairseq would start again, and overwrite the others."""
+    if (newest := _resume_point(run)) and newest != run.last_checkpoint:
+        with atomic(run.last_checkpoint) as draft:
+            shutil.copyfile(newest, draft)
+
+
+def has_ended(run: RunFolder, flags: Flags) -> bool:
+    """Asked to resume such a run, fairseq would train on."""
+    if not (path := _resume_point(run)):
+        return False
     from .checkpoints import read_checkpoint, updates_of  # imports fairseq, which takes seconds
 
     try:
-        return updates_of(read_checkpoint(run.last_checkpoint))
+        checkpoint = read_checkpoint(path)
     except UserError as error:
-        numbered = numbered_checkpoints(run)
-        mend = f"copy {numbered[-1][1]} over it to go on" if numbered else "delete it to start anew"
-        raise UserError(f"{error}; {mend}") from None
+        raise UserError(f"{error}; delete it to go on from the one before, if any") from None
+    waited = checkpoint["extra_state"].get("early_stopping", {}).get("num_runs", 0)
+    return 0 < number(flags, "max-update") <= updates_of(checkpoint) or (
+        0 < number(flags, "patience") <= waited
+    )

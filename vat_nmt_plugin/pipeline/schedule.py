@@ -22,11 +22,12 @@ def number(flags: Flags, name: str) -> float:
 
 def pinned_shares(flags: Flags) -> Flags:
     """Shares of --max-update as counts, which stay where they are when the run is extended."""
-    # With another ending, training could stop before its second stage: a plain model in disguise.
-    may_end_early = any(number(flags, name) > 0 for name in _OTHER_ENDINGS)
-    updates = 0 if may_end_early else number(flags, "max-update")
-    shares = {name: number(flags, name) for name in ("perturb-start", "bidirectional")}
-    return {name: [str(int(share * updates))] for name, share in shares.items() if 0 < share < 1}
+    updates = dict.fromkeys(("perturb-start", "bidirectional"), number(flags, "max-update"))
+    # With another ending, training could stop before the start: a plain model in disguise.
+    if any(number(flags, name) > 0 for name in _OTHER_ENDINGS):
+        updates["perturb-start"] = 0
+    shares = {name: share for name in updates if 0 < (share := number(flags, name)) < 1}
+    return {name: [str(int(share * updates[name]))] for name, share in shares.items()}
 
 
 def derived_flags(flags: Flags) -> Flags:

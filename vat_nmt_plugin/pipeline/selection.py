@@ -39,7 +39,7 @@ def select_model(run: RunFolder, data: DataFolder, choose_on: str) -> dict[str, 
 def _candidates(run: RunFolder) -> dict[str, Checkpoint]:
     candidates = {"last": read_checkpoint(run.last_checkpoint)}
     updates = updates_of(candidates["last"])
-    best = run.checkpoints / "checkpoint_best.pt"
+    best = run.best_checkpoint
     if best.exists() and updates_of(lowest_loss := read_checkpoint(best)) != updates:
         candidates["lowest_loss"] = lowest_loss
     if earlier := [path for count, path in numbered_checkpoints(run) if count < updates]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import UserError, describe
 from ..files import exclusive
+from ..launcher import require_alone
 from .evaluate import Evaluation, build_conditions, evaluate
 from .folders import DataFolder, RunFolder
 from .jobs import Cluster
@@ -45,6 +46,7 @@ class StudyRunner:
 
     def run(self) -> dict[Path, dict[str, Any]]:
         """Return each report's results. What fails is left out and listed in `failures`."""
+        require_alone("study")
         reports = {}
         self.out.mkdir(parents=True, exist_ok=True)
         with exclusive(self.out):
@@ -93,8 +95,12 @@ class StudyRunner:
             if failure:
                 failed.add(self.out / job)
                 self._note(self.out / job, failure)
-        finished = {x: [path for path in runs if path not in failed] for x, runs in paths.items()}
-        return [System(x, [*map(StoredModel.of_run, runs)]) for x, runs in finished.items() if runs]
+        models: dict[str, list[StoredModel]] = {system: [] for system in paths}
+        for system, runs in paths.items():
+            for path in (path for path in runs if path not in failed):
+                with self._survived(path):
+                    models[system].append(StoredModel.of_run(path))
+        return [System(system, found) for system, found in models.items() if found]
 
     def _prepared(self, name: str, spec: dict[str, Any]) -> Path:
         if "path" in spec:

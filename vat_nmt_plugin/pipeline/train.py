@@ -15,7 +15,7 @@ from ..launcher import is_follower
 from .fairseq_process import run_fairseq_train
 from .folders import DataFolder, RunFolder
 from .recipes import DEFAULT_RECIPE, PLUGIN_DIR, as_arguments, resolve_flags
-from .resuming import check_same_run, updates_done
+from .resuming import check_same_run, has_ended, restore_last_checkpoint
 from .schedule import ENDINGS, derived_flags, number, pinned_shares
 from .search import CHOICE_SETS
 
@@ -61,8 +61,13 @@ def train(
 
 
 def _planned(data: DataFolder, recipe: str, size: str, extra: Sequence[str]) -> Manifest:
-    settings = data.read_manifest()["settings"]
-    flags = resolve_flags(recipe, size, extra)
+    prepared, flags = data.read_manifest(), resolve_flags(recipe, size, extra)
+    settings = prepared["settings"]
+    if number(flags, "bidirectional") and not prepared.get("backtranslation", {}).get("tag", True):
+        raise UserError(
+            f"{data.path}: was made with --no-tag, so --bidirectional would learn to write its "
+            "synthetic sources"
+        )
     if fixed := sorted(_FIXED_FLAGS & flags.keys()):
         raise UserError(
             f"--{fixed[0]} cannot be changed here; call fairseq-train yourself for that"
@@ -80,7 +85,7 @@ def _planned(data: DataFolder, recipe: str, size: str, extra: Sequence[str]) -> 
 
 
 def _has_begun(run: RunFolder) -> bool:
-    return run.exists() and (run.model.exists() or any(run.checkpoints.glob("*.pt")))
+    return run.exists() and (run.model.exists() or any(run.checkpoints.glob("checkpoint*.pt")))
 
 
 def _with_progress(run: RunFolder, manifest: Manifest) -> Manifest:
@@ -98,8 +103,7 @@ def _with_progress(run: RunFolder, manifest: Manifest) -> Manifest:
         return manifest
     if not run.last_checkpoint.exists() and (run.model.exists() or manifest.get("trained")):
         raise UserError(f"{run.last_checkpoint}: no such file, so the run cannot go on")
-    # Asked to resume at its last update, fairseq would take one more.
-    return manifest | {"trained": True} if updates_done(run) >= most > 0 else manifest
+    return manifest | {"trained": True} if has_ended(run, flags) else manifest
 
 
 def _train_locked(
@@ -113,6 +117,7 @@ def _train_locked(
         _copy_vocabulary(data, run, manifest)
     discard_drafts(run.path, "*")
     discard_drafts(run.checkpoints, "*")
+    restore_last_checkpoint(run)
     run.write_manifest(manifest)
     if not manifest.get("trained"):
         _run_fairseq(data, run, manifest, run.log)

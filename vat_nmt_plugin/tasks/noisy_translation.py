@@ -36,6 +36,7 @@ class NoisyTranslationConfig(TranslationConfig):
     )
     # Without help texts these add no flags: they read fairseq's own.
     seed: int = II("common.seed")
+    valid_subset: str = II("dataset.valid_subset")
     max_update: int = II("optimization.max_update")
     update_freq: list[int] = II("optimization.update_freq")  # noqa: RUF009
     max_tokens: Optional[int] = II("dataset.max_tokens")  # noqa: UP045
@@ -65,6 +66,10 @@ class NoisyTranslationTask(TranslationTask):
             refuse(f"--bidirectional {cfg.bidirectional}: give updates, or a share of --max-update")
         if cfg.load_alignments or cfg.num_batch_buckets:
             refuse("text noise cannot be combined with --load-alignments or --num-batch-buckets")
+        if cfg.train_subset in cfg.valid_subset.split(","):
+            refuse("--valid-subset cannot name the training set, which this task noises")
+        if cfg.noise_lexicon and "natural" not in cfg.source_noise:
+            refuse("--noise-lexicon has no effect without natural:RATE:SHARE in --source-noise")
         folder = Path(utils.split_paths(cfg.data)[0]).resolve().parent / "subwords"
         with refusing("--task noisy_translation: "):
             subwords = load_subwords(folder)
@@ -79,16 +84,25 @@ class NoisyTranslationTask(TranslationTask):
 
     def get_batch_iterator(self, dataset: Any, *args: Any, **options: Any) -> Any:
         iterator = super().get_batch_iterator(dataset, *args, **options)
-        if isinstance(dataset, NoisyPairs) and (wanted := self.cfg.bidirectional):
-            # Whole epochs, counted by the first one's batches: a resumed run must switch alike.
+        if isinstance(dataset, NoisyPairs) and self.cfg.bidirectional:
+            # Counted by the first epoch's batches, so that a resumed run switches alike.
             if not dataset.two_way_epochs:
                 first = super().get_batch_iterator(dataset, *args, **options | {"epoch": 1})
-                updates = wanted * self.cfg.max_update if wanted < 1 else wanted
-                epochs = updates * self.cfg.update_freq[0] / len(first)
-                dataset.two_way_epochs = max(round(epochs), 1)
-                logger.info("training both directions for %d epochs", dataset.two_way_epochs)
+                dataset.two_way_epochs = self._two_way_epochs(len(first))
             dataset.set_epoch(iterator.epoch)
         return iterator
+
+    def _two_way_epochs(self, batches: int) -> int:
+        wanted, most = self.cfg.bidirectional, self.cfg.max_update
+        per_epoch = batches / self.cfg.update_freq[0]
+        epochs = max(round((wanted * most if wanted < 1 else wanted) / per_epoch), 1)
+        if 0 < most <= epochs * per_epoch:
+            refuse(
+                f"--bidirectional lasts whole epochs of {per_epoch:.0f} updates, which leaves "
+                f"nothing of --max-update {most} for the one direction"
+            )
+        logger.info("training both directions for %d epochs", epochs)
+        return epochs
 
     def train_step(self, sample: dict[str, Any], *args: Any, **options: Any) -> Any:
         loss, sample_size, log = super().train_step(sample, *args, **options)

@@ -1,85 +1,101 @@
 """Text that should pass through unchanged is swapped for a sign that the model copies."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from random import Random
 
 import regex
 
-from .words import NUMBER, URL, digits_of, numbers_in
+from .words import URL
 
 SIGN = "\ufffc"  # Unicode's object replacement character
-_LEAST_DIGITS = 3  # shorter numbers are often rightly spelt out or converted
+# Short and round numbers, times, dates and decimals are often rightly rewritten.
+_NUMBER = r"(?<![\w.,:])[0-9]{3,}+(?<!00)(?!\w|[.,:]\d)"
+_EMAIL = r"(?<![a-z0-9_.+-])[a-z0-9_.+-]++@[a-z0-9-]++(?:\.[a-z0-9-]++)+"
 _CANDIDATE = regex.compile(
-    rf"(?P<address>{URL.pattern}|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+|{SIGN})"
-    rf"|(?<![\w.,:])(?P<number>(?>{NUMBER.pattern}))(?!\w)"
-    r"|(?P<symbol>(?=\p{S})\X)"
-    r"|(?P<word>\p{L}[\p{L}\p{M}]*+)",
+    rf"(?P<address>{URL.pattern}|{_EMAIL}|{SIGN})|(?P<number>{_NUMBER})"
+    r"|(?P<symbols>(?!\p{ASCII}|\p{Sk})\p{S}(?:(?!\p{ASCII})[\p{S}\p{M}\u200d])*+)"
+    r"|(?<![\p{L}\p{M}])(?:(?!\p{ASCII})[\p{L}\p{M}])++(?!\p{L})",
     regex.I,
 )
 _ASCII_ADDRESS = re.compile(r"@|://|www\.", re.I)
 
 
 @dataclass(frozen=True)
+class Hidden:
+    text: str
+    # The model has learnt the sign as a word of its own, so it may have been given spaces.
+    space_before: bool
+    space_after: bool
+
+
+@dataclass(frozen=True)
 class Masked:
     text: str
-    hidden: tuple[str, ...] = ()
+    hidden: tuple[Hidden, ...] = ()
 
     def restore(self, translation: str) -> str:
         """Fill the signs in order. What the model gave no sign goes at the end."""
-        hidden, (first, *others) = iter(self.hidden), translation.split(SIGN)
-        filled = first + "".join(next(hidden, "") + text for text in others)
-        return " ".join(filter(None, [*filled.split(" "), *hidden]))
+        parts = translation.split(SIGN)
+        for place, hidden in enumerate(self.hidden[: len(parts) - 1]):
+            before = parts[place].removesuffix(" ") if hidden.space_before else parts[place]
+            after = parts[place + 1].removeprefix(" ") if hidden.space_after else parts[place + 1]
+            parts[place : place + 2] = before + hidden.text, after
+        left_over = (hidden.text for hidden in self.hidden[len(parts) - 1 :])
+        return " ".join([*"".join(parts).split(), *left_over])
 
 
 def mask(line: str, knows: Callable[[str], bool], numbers: Collection[str] = ()) -> Masked:
-    """Hide addresses, unknown symbols, words of unknown letters, and numbers with these digits."""
+    """Hide addresses, unknown symbols, words of unknown letters, and these numbers."""
     if line.isascii() and not numbers and not _ASCII_ADDRESS.search(line):
         return Masked(line)
 
     def passes(found: "regex.Match[str]") -> bool:
         if found["number"]:
-            return digits_of(found[0]) in numbers
-        if found["symbol"]:
-            return not found[0].isascii() and not all(map(knows, found[0]))
-        return bool(found["address"]) or not (found[0].isascii() or any(map(knows, found[0])))
+            return found[0] in numbers
+        if found["symbols"]:
+            return not all(map(knows, found[0]))
+        return bool(found["address"]) or not any(map(knows, found[0]))
 
     spans: list[tuple[int, int]] = []
     for found in filter(passes, _CANDIDATE.finditer(line)):
         follows = spans and not line[spans[-1][1] : found.start()].strip()
         spans.append((spans.pop()[0] if follows else found.start(), found.end()))
-    edges = [0, *(edge for span in spans for edge in span), len(line)]
-    kept = (line[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    # The model has learnt the sign as a word of its own.
-    text = regex.sub(rf"(?<=\S)(?={SIGN})|(?<={SIGN})(?=\w)", " ", SIGN.join(kept))
-    return Masked(text, tuple(" ".join(line[start:end].split()) for start, end in spans))
+    parts, hidden, done = [], [], 0
+    for start, end in spans:
+        spaces = bool(line[start - 1 : start].strip()), line[end : end + 1].isalnum()
+        hidden.append(Hidden(" ".join(line[start:end].split()), *spaces))
+        parts += [line[done:start], " " * spaces[0], SIGN, " " * spaces[1]]
+        done = end
+    return Masked("".join([*parts, line[done:]]), tuple(hidden))
 
 
 def passing_through(
     translate: Callable[[list[str]], list[str]], lines: Sequence[str], knows: Callable[[str], bool]
 ) -> list[str]:
     """Numbers are hidden only in a second try: a model that can write them formats them better."""
-
-    def attempt(masked: list[Masked]) -> list[str]:
-        outputs = translate(["" if line.text.strip() == SIGN else line.text for line in masked])
-        return [line.restore(output) for line, output in zip(masked, outputs, strict=True)]
-
-    outputs = attempt([mask(line, knows) for line in lines])
+    masked = [mask(line, knows) for line in lines]
+    found = translate(["" if line.text.strip() == SIGN else line.text for line in masked])
+    outputs = [line.restore(output) for line, output in zip(masked, found, strict=True)]
     again = {
-        place: masked
+        place: mask(line, knows, lost)
         for place, line in enumerate(lines)
         if (lost := _lost_numbers(line, outputs[place]))
-        and (masked := mask(line, knows, lost)) != mask(line, knows)
     }
-    for place, output in zip(again, attempt([*again.values()]), strict=True):
-        outputs[place] = output
+    found = translate([line.text for line in again.values()])
+    for (place, line), output in zip(again.items(), found, strict=True):
+        if output.count(SIGN) == len(line.hidden):
+            outputs[place] = line.restore(output)
     return outputs
 
 
 def _lost_numbers(source: str, translation: str) -> set[str]:
-    wanted = {digits for digits in numbers_in(source) if len(digits) >= _LEAST_DIGITS}
-    return wanted and wanted - numbers_in(translation)
+    if not (numbers := regex.findall(_NUMBER, source)):
+        return set()
+    written = "".join(str(unicodedata.decimal(character, "")) for character in translation)
+    return {number for number in numbers if number not in written}
 
 
 def with_signs(source: str, target: str, rng: Random) -> tuple[str, str]:

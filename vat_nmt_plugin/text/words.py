@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import regex
 
 LETTERS = regex.compile(r"(\p{L}[\p{L}\p{M}]*)")
-URL = regex.compile(r"(?:https?://|www\.)\S*[^\s.,;:!?)\]\"'»“”]", regex.I)
-# Languages group digits differently: 1,000.5 and 1 000,5 are the same number.
-NUMBER = re.compile(r"\d+(?:[.,:]\d+|[ \u00a0\u202f']\d{3}(?!\d))*")
+# Text in these scripts goes on after an address without a space.
+_ENDS_URL = r"\s\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\u3000-\u303f\uff00-\uffef"
+URL = regex.compile(rf"(?:https?://|www\.)[^{_ENDS_URL}]*[^{_ENDS_URL}.,;:!?)\]\"'»“”]", regex.I)
 _LOOP = re.compile(r"(\D{2,60}?)\1{3}")
 _CHARACTER = regex.compile(r"\X")
 
@@ -17,15 +17,6 @@ _CHARACTER = regex.compile(r"\X")
 def characters(word: str) -> list[str]:
     """Characters as readers count them: an accent or vowel sign stays with its letter."""
     return list(word) if word.isascii() else _CHARACTER.findall(word)
-
-
-def digits_of(number: str) -> str:
-    return re.sub(r"\D", "", number)
-
-
-def numbers_in(line: str) -> set[str]:
-    found = NUMBER.search(line) and NUMBER.findall(URL.sub(" ", line))
-    return {*map(digits_of, found or ())}
 
 
 def loops(line: str) -> bool:
