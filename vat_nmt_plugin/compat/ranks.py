@@ -25,7 +25,7 @@ distributed._broadcast_object_slow = _broadcast_object
 _stock_call_main = distributed.call_main
 
 
-def _call_main(cfg: Any, main: Any, **options: Any) -> Any:
+def _call_main(cfg: Any, main: Any, **options: Any) -> None:
     ranks, peers = cfg.distributed_training, launch()
     gpus = 0 if cfg.common.cpu else torch.cuda.device_count()
     trains = Path(inspect.getfile(main)).stem == "train"
@@ -39,7 +39,9 @@ def _call_main(cfg: Any, main: Any, **options: Any) -> Any:
             ranks.distributed_backend = "gloo"
             if str(ranks.ddp_backend) in ("pytorch_ddp", "c10d"):  # fairseq gives these a GPU
                 ranks.ddp_backend = "legacy_ddp"
-    return _stock_call_main(cfg, main, **options)
+    _stock_call_main(cfg, main, **options)
+    if torch.distributed.is_initialized():  # fairseq leaves its threads to run into Python's exit
+        torch.distributed.destroy_process_group()
 
 
 # fairseq counts the GPUs that it sees. With one or none, each rank would believe itself alone.

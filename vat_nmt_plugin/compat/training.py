@@ -1,10 +1,14 @@
 """What fairseq's trainer tells its parts, and how it forms batches."""
 
+import atexit
+import contextlib
+import queue
 import sys
+import threading
 from typing import Any
 
 import numpy as np
-from fairseq.data import data_utils
+from fairseq.data import data_utils, iterators
 from fairseq.tasks import FairseqTask
 from fairseq.trainer import Trainer
 
@@ -119,3 +123,13 @@ def _batch_by_size(indices: Any, *args: Any, **options: Any) -> list[np.ndarray]
 # fairseq-fixed drops a last batch whose size is not a multiple of 8. In silence, the longest
 # sentences would go missing from training, from validation and from fairseq-generate's score.
 data_utils.batch_by_size = _batch_by_size
+
+
+@atexit.register
+def _stop_threads() -> None:
+    """A thread that is inside PyTorch when Python ends aborts the process, trained or not."""
+    for reader in threading.enumerate():
+        while isinstance(reader, iterators.BackgroundConsumer) and reader.is_alive():
+            reader._max_len = 0
+            with contextlib.suppress(queue.Empty):
+                reader._queue.get(timeout=0.01)
