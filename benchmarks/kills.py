@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import os
 import random
 import shutil
@@ -33,8 +34,10 @@ def commands(inputs: Path) -> dict[str, list[object]]:
     subprocess.run(command_line("vat-nmt", *prepare, "--out", data), check=True)
     study.write_text(STUDY)
     sampling = ("--mono", f"{corpus['mono']}.en", "--method", "sampling", "--shard-lines", 100)
+    # So much text that most kills come while it is read or written, not while Python starts.
+    large = write_synthetic_corpus(inputs / "large", {"train": 100_000})["train"]
     return {
-        "prepare": prepare,
+        "prepare": [*prepare, "--train", large],
         "train": ["train", data, *TRAINING],
         "backtranslate": ["backtranslate", data, *sampling, *TRAINING],
         "study": ["study", study, "--data", data, *TRAINING, "--max-update", 40],
@@ -95,12 +98,16 @@ def trials(arguments: list[object], folder: Path, kills: int, rng: random.Random
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=5, help="for each command")
+    parser.add_argument("--only", nargs="+", metavar="COMMAND")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--out", type=Path, default=RESULTS / "kills.json")
     args = parser.parse_args()
+    logging.disable(logging.INFO)  # importing fairseq switches on every debug message
     rng, outcomes = random.Random(args.seed), []
     with tempfile.TemporaryDirectory() as scratch:
         for name, arguments in commands(Path(scratch) / "inputs").items():
+            if args.only and name not in args.only:
+                continue
             found = list(trials(arguments, Path(scratch) / name, args.kills, rng))
             record(args.out, name, found)
             outcomes += [not trial["wrong"] for trial in found]

@@ -45,14 +45,14 @@ def test_the_commands_that_made_them_still_find_them_finished(expected):
     before = DataFolder(Path("data")).read_manifest(), Path("run/model.pt").read_bytes()
     corpus = {split: f"corpus/synthetic.{split}" for split in ("train", "valid")}
     manifest = prepare(src="de", tgt="en", out=Path("data"), vocab_size=420, **corpus)
-    train(Path("data"), Path("run"), recipe="vat", size="tiny", extra=expected["flags"])
+    train(Path("data"), Path("run"), size="tiny", extra=expected["flags"])
     assert (manifest, Path("run/model.pt").read_bytes()) == before
 
 
 @pytest.mark.slow
 def test_a_run_can_be_extended_and_data_back_translated(expected):
     flags = [*expected["flags"], "--max-update", "152"]
-    manifest = train(Path("data"), Path("run"), recipe="vat", size="tiny", extra=flags)
+    manifest = train(Path("data"), Path("run"), size="tiny", extra=flags)
     assert manifest["selection"]["updates"] == 152
     Path("mono").write_text("The old dog sees the cat.\n" + "The small mouse sees the dogs.\n")
     mixed = backtranslate(Path("data"), [Path("mono")], Path("mixed"), reverse_flags=flags)

@@ -2,3 +2,4 @@
 task: noisy_translation
 criterion: robust_label_smoothed_cross_entropy
 copy-rate: 0.03
+bidirectional: 0.4

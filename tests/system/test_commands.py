@@ -69,7 +69,7 @@ def test_doctor():
 def test_demo(tmp_path):
     out, err = finish(start(ROOT / "scripts/demo.sh", cwd=tmp_path))
     scores = dict(re.findall(r"^(\w+) +BLEU ([\d.]+)$", out, re.M))
-    assert list(scores) == ["baseline", "vat"]
+    assert list(scores) == ["baseline", "robust"]
     assert min(map(float, scores.values())) > 90
     assert "Synthetic" in out
     assert "<svg" in Path(re.search("Report: (.*)", out)[1]).read_text()

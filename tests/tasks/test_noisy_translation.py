@@ -53,7 +53,7 @@ def test_noise_is_new_in_each_epoch_and_follows_from_the_seed(data):
 
 def test_no_batch_passes_the_token_limit(data):
     flags = "--source-noise url:0.3:0.5,typo:0.3:1 --subword-sampling 0.5 --copy-rate 0.5"
-    found = batches(build_task(data.bin, f"{flags} --bidirectional 1"), 1)
+    found = batches(build_task(data.bin, f"{flags} --bidirectional 50"), 1)
     for batch in found:
         sides = batch["original_source"], batch["net_input"]["src_tokens"], batch["target"]
         assert max(side.numel() for side in sides) <= LIMIT
@@ -92,7 +92,7 @@ def test_synthetic_pairs_keep_their_tag_and_direction_and_samples_their_text(dat
         ("--source-noise natural:0.1:1", "lexicon"),
         ("--subword-sampling 2", "from 0 to 1"),
         ("--bidirectional 0.5", "share of --max-update"),
-        ("--bidirectional 0.5 --max-update 5", "leaves nothing"),
+        ("--bidirectional 500 --max-update 50", "leaves nothing"),
         ("--valid-subset valid,train", "cannot name the training set"),
         ("--noise-lexicon words.txt", "no effect"),
     ],

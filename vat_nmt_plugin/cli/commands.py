@@ -19,13 +19,13 @@ _WINDOW_LINES = 10_000  # sorted by length and translated together; bounds memor
 
 
 def demo(args: Namespace) -> None:
-    """Train and compare a baseline and a VAT model on a synthetic corpus, offline."""
+    """Train and compare a baseline and a robust model on a synthetic corpus, offline."""
     from ..pipeline.demo import run_demo
 
     report = args.out / "report" if args.out else Path(tempfile.mkdtemp(prefix="vat-nmt-demo-"))
     with tempfile.TemporaryDirectory() as scratch:
         results = run_demo(args.out or Path(scratch), report)
-    print("Synthetic de-en test set. It shows that the tools work; it cannot rank the methods.")
+    print("Synthetic de-en test set. It shows the tools at work, not what real text would give.")
     for recipe, system in results["systems"].items():
         print(f"{recipe:<9} BLEU {system['conditions']['clean']['bleu']['score']:.1f}")
     print(results["signatures"]["BLEU"])

@@ -33,7 +33,7 @@ def short_schedule(updates: int) -> list[str]:
 def run_demo(out: Path, report: Path) -> dict[str, Any]:
     data = prepare_synthetic(out, pairs=4000, held_out=200)
     systems = []
-    for recipe in ("baseline", "vat"):
+    for recipe in ("baseline", "robust"):
         train(data.path, out / recipe, recipe=recipe, size="tiny", extra=short_schedule(800))
         systems.append(System(recipe, [StoredModel.of_run(out / recipe)]))
     return evaluate(systems, "de", "en", report, data=data.path, cache=out / "translations")

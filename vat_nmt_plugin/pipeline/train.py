@@ -66,7 +66,7 @@ def _planned(data: DataFolder, recipe: str, size: str, extra: Sequence[str]) -> 
     if number(flags, "bidirectional") and not prepared.get("backtranslation", {}).get("tag", True):
         raise UserError(
             f"{data.path}: was made with --no-tag, so --bidirectional would learn to write its "
-            "synthetic sources"
+            "synthetic sources; pass --bidirectional 0"
         )
     if fixed := sorted(_FIXED_FLAGS & flags.keys()):
         raise UserError(

@@ -33,7 +33,8 @@ class NoisyPairs(BaseWrapperDataset):
         super().__init__(pairs)
         self.augmenter, self.seed = augmenter, seed
         self.max_tokens, self.positions = max_tokens, positions
-        self.epoch, self.two_way_epochs = 1, 0
+        self.epoch = 1
+        self.two_way_epochs: int | None = None  # set by the task, which sees the batches
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -61,7 +62,7 @@ class NoisyPairs(BaseWrapperDataset):
                 self._pieces(sample["target"]),
                 seed=(self.seed << 64) + (self.epoch << 40) + int(sample["id"]),
                 room=room,
-                both_ways=self.epoch <= self.two_way_epochs,
+                both_ways=self.epoch <= (self.two_way_epochs or 0),
             )
             for sample in samples
         }

@@ -86,7 +86,7 @@ class NoisyTranslationTask(TranslationTask):
         iterator = super().get_batch_iterator(dataset, *args, **options)
         if isinstance(dataset, NoisyPairs) and self.cfg.bidirectional:
             # Counted by the first epoch's batches, so that a resumed run switches alike.
-            if not dataset.two_way_epochs:
+            if dataset.two_way_epochs is None:
                 first = super().get_batch_iterator(dataset, *args, **options | {"epoch": 1})
                 dataset.two_way_epochs = self._two_way_epochs(len(first))
             dataset.set_epoch(iterator.epoch)
@@ -95,13 +95,13 @@ class NoisyTranslationTask(TranslationTask):
     def _two_way_epochs(self, batches: int) -> int:
         wanted, most = self.cfg.bidirectional, self.cfg.max_update
         per_epoch = batches / self.cfg.update_freq[0]
-        epochs = max(round((wanted * most if wanted < 1 else wanted) / per_epoch), 1)
+        epochs = round((wanted * most if wanted < 1 else wanted) / per_epoch)
         if 0 < most <= epochs * per_epoch:
             refuse(
                 f"--bidirectional lasts whole epochs of {per_epoch:.0f} updates, which leaves "
                 f"nothing of --max-update {most} for the one direction"
             )
-        logger.info("training both directions for %d epochs", epochs)
+        logger.info("training both directions for %d epochs of %d updates", epochs, per_epoch)
         return epochs
 
     def train_step(self, sample: dict[str, Any], *args: Any, **options: Any) -> Any:
