@@ -28,10 +28,18 @@ def our_methods() -> dict[str, str]:
     return methods | {"baseline, noising task": f"{methods['baseline']} --task noisy_translation"}
 
 
+def applies(method: str, flags: str, model: str) -> bool:
+    if model == "robust_transformer":
+        return method not in PEERS
+    # fairseq's R-Drop hands the LSTM an unsorted batch, which it refuses.
+    return "--bottleneck" not in flags and (method, model) != ("stock R-Drop", "lstm")
+
+
 def main() -> None:
     parser = base_parser(__doc__, "criterion_speed", work="quality")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--updates", type=int, default=6, help="timed updates per measurement")
+    parser.add_argument("--updates", type=int, default=3, help="batches per measurement")
+    parser.add_argument("--repeats", type=int, default=3, help="of each; the fastest counts")
     args = parser.parse_args()
     data = Experiment(args).marked.bin
     methods = {name: f"{flags} --optimizer adam" for name, flags in PEERS.items()}
@@ -39,11 +47,10 @@ def main() -> None:
     speeds: dict[str, dict[str, int]] = {model: {} for model in args.models}
     for model, found in speeds.items():
         for name, flags in methods.items():
-            if name not in PEERS or model != "robust_transformer":
-                if "--bottleneck" in flags and model != "robust_transformer":
-                    continue
-                flags = f"--cpu --batch-size 96 {MODELS[model]} {flags}"
-                found[name] = round(measure(data, flags, args.updates)["tokens_per_second"])
+            if applies(name, flags, model):
+                words = f"--cpu --batch-size 96 {MODELS[model]} {flags}"
+                result = measure(data, words, args.updates, repeats=args.repeats)
+                found[name] = round(result["tokens_per_second"])
         record(args.out, model, found)
     rows = (
         [name, *(f"{x[name]:,}" if name in x else "" for x in speeds.values())] for name in methods

@@ -117,13 +117,15 @@ def main() -> None:
     failed = [name for name, error, limit in compared if not error <= limit]
     print_table(["Check", "Relative error", "Limit"], ((n, f"{e:.1e}", x) for n, e, x in compared))
     results: dict[str, dict[str, dict[str, float]]] = {size: {} for size in args.sizes}
+    # Each new shape costs a GPU some set-up, the first time.
+    options = {"repeats": 2 if args.device == "cuda" else 1, "count_flops": args.count_flops}
     with tempfile.TemporaryDirectory() as scratch:
         for size, found in results.items():
             data = random_corpus(Path(scratch) / size, VOCABULARIES[size], 20_000)
             for name in args.methods:
                 flags = f"{size_flags(size)} --max-tokens {args.max_tokens}"
                 flags += f" {methods(args.device)[name]}"
-                found[name] = measure(data, flags, args.updates, count_flops=args.count_flops)
+                found[name] = measure(data, flags, args.updates, **options)
     device = torch.cuda.get_device_name() if args.device == "cuda" else "cpu"
     settings = {"device": device, "max_tokens": args.max_tokens, "updates": args.updates}
     write_json(args.out, {"machine": machine(), **settings, "failed": failed, "results": results})

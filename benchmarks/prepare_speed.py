@@ -93,8 +93,7 @@ def main() -> None:
     prefix, out = args.work / f"joined-{args.pairs}", args.work / f"out-{os.getpid()}"
     args.work.mkdir(parents=True, exist_ok=True)
     if not Path(f"{prefix}.en").exists():
-        # In a process of its own: a child's peak memory starts from its parent's.
-        timed([sys.executable, "-c", _calling("write_corpus", args.corpora, prefix, args.pairs)])
+        write_corpus(args.corpora, prefix, args.pairs)
     for part in args.parts:
         out.mkdir()
         if part == "chain":

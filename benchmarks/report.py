@@ -16,6 +16,13 @@ from pathlib import Path
 from vat_nmt_plugin.files import write_json
 
 RESULTS = Path(__file__).parent / "results"
+# A child's peak memory starts from its parent's, so each command gets a small parent.
+_WITH_PEAK = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], stdout=2)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 def base_parser(description: str | None, name: str, work: str = "") -> argparse.ArgumentParser:
@@ -34,22 +41,21 @@ def command_line(command: str, *arguments: object) -> list[str]:
 
 def timed(*commands: Sequence[object] | str) -> dict[str, float]:
     """Wall seconds and peak memory of commands run side by side. A string goes to the shell."""
-    start, peak = time.perf_counter(), 0
+    start = time.perf_counter()
     with tempfile.TemporaryFile() as log:
+        words = (["bash", "-o", "pipefail", "-c", x] if isinstance(x, str) else x for x in commands)
         processes = [
             subprocess.Popen(
-                ["bash", "-o", "pipefail", "-c", x] if isinstance(x, str) else [*map(str, x)],
-                stdout=log,
+                [sys.executable, "-S", "-c", _WITH_PEAK, *map(str, command)],
+                stdout=subprocess.PIPE,
                 stderr=log,
             )
-            for x in commands
+            for command in words
         ]
-        for process in processes:
-            _, process.returncode, usage = os.wait4(process.pid, 0)
-            if process.returncode:
-                log.seek(0)
-                sys.exit(log.read()[-3000:].decode(errors="replace"))
-            peak += usage.ru_maxrss
+        peak = sum(int(process.communicate()[0] or 0) for process in processes)
+        if any(process.returncode for process in processes):
+            log.seek(0)
+            sys.exit(log.read()[-3000:].decode(errors="replace"))
     mebibytes = round(peak / (2**20 if sys.platform == "darwin" else 2**10))
     return {"seconds": round(time.perf_counter() - start, 2), "peak_mib": mebibytes}
 

@@ -15,7 +15,6 @@ NOISE = {"typo-0.1": "typo", "upper-1": "upper", "lower-1": "lower"}
 # Kept out of training and of the choice, so they are scored on the test set alone.
 UNSEEN = {"swap-0.1": "swap", "word-repeat-0.1": "word-repeat"}
 ONE_PASS = ("--vat-weight", 0, "--advt-weight", 0)
-ADVERSARY = ("--perturb-epsilon", 0.01, "--perturb-direction", "gradient")
 
 
 def systems(experiment: Experiment) -> dict[str, RunFolder]:
@@ -27,22 +26,19 @@ def systems(experiment: Experiment) -> dict[str, RunFolder]:
         return experiment.train(name, recipe, 1, *flags, "--continue-once", shared, data=data)
 
     baseline, marked = experiment.baseline(1), experiment.marked
-    one_way = experiment.train("robust-one-way", "robust", 1, *keep, data=marked)
+    robust = experiment.train("robust-two-way", "robust", 1, *keep, data=marked)
     return {
         "baseline": baseline,
         "vat": experiment.vat(0.01, 1),
         "rdrop": branch(baseline, "rdrop", "rdrop"),
         "simcut": branch(baseline, "simcut", "simcut"),
-        "noise, no markers": experiment.train("noise-unmarked", "robust", 1, *ONE_PASS),
-        "noise": branch(one_way, "noise", "robust", *ONE_PASS, data=marked),
-        "robust": one_way,
-        "robust, half the KL": branch(
-            one_way, "robust-kl", "robust", "--vat-weight", 1.5, data=marked
+        "robust": robust,
+        "half the KL": branch(robust, "robust-kl", "robust", "--vat-weight", 1.5, data=marked),
+        "one direction": experiment.train(
+            "robust-one-way", "robust", 1, "--bidirectional", 0, data=marked
         ),
-        "robust, adversary": branch(one_way, "robust-adversary", "robust", *ADVERSARY, data=marked),
-        "robust, bidirectional": experiment.train(
-            "robust-two-way", "robust", 1, *keep, "--bidirectional", 0.4, data=marked
-        ),
+        "one pass": branch(robust, "noise", "robust", *ONE_PASS, data=marked),
+        "one pass, no markers": experiment.train("noise-unmarked", "robust", 1, *ONE_PASS),
     }
 
 

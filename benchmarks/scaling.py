@@ -35,10 +35,7 @@ def jobs(experiment: Experiment, corpora: Path, scratch: Path) -> dict[str, Call
         place = ("--out", scratch / f"{command}-{out}") if out else ()
         return shlex.join(command_line("vat-nmt", command, *arguments, *place))
 
-    def study(runs: int) -> str:
-        evaluation = f"noise: [none], beam: 1, test: [{text(20)}]"
-        (scratch / "study.yaml").write_text(f"evaluate: {{{evaluation}}}")
-        seeds = ("--seeds", *range(runs), "--jobs", 2)
+    def small_data() -> Path:
         data = scratch / "study-data"
         timed(
             ours(
@@ -54,13 +51,21 @@ def jobs(experiment: Experiment, corpora: Path, scratch: Path) -> dict[str, Call
                 data,
             )
         )
-        return ours("study", scratch / "study.yaml", "--data", data, *TOY_FLAGS, *seeds, out=runs)
+        return data
+
+    def study(runs: int) -> str:
+        evaluation = f"noise: [none], beam: 1, test: [{text(20)}]"
+        (scratch / "study.yaml").write_text(f"evaluate: {{{evaluation}}}")
+        seeds = ("--seeds", *range(runs), "--jobs", 2)
+        return ours(
+            "study", scratch / "study.yaml", "--data", small_data(), *TOY_FLAGS, *seeds, out=runs
+        )
 
     def export(layers: int) -> str:
         model, depth = scratch / f"layers-{layers}", 4 * layers
         flags = ("--encoder-layers", depth, "--decoder-layers", depth, "--batch-size", 8)
         flags += ("--max-update", 1, "--warmup-updates", 0, "--recipe", "baseline")
-        timed(ours("train", scratch / "study-data", *flags, "--out", model))
+        timed(ours("train", small_data(), *flags, "--out", model))
         return ours("export", model, "--to", "ctranslate2", out=layers)
 
     languages, words = ("--src", "de", "--tgt", "en"), "Ein Hund läuft .".split()  # noqa: SIM905
@@ -98,10 +103,14 @@ def jobs(experiment: Experiment, corpora: Path, scratch: Path) -> dict[str, Call
 
 
 def main() -> None:
-    args = base_parser(__doc__, "scaling", work="quality").parse_args()
+    parser = base_parser(__doc__, "scaling", work="quality")
+    parser.add_argument("--only", nargs="+", default=[""], metavar="COMMAND")
+    args = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for name, job in jobs(Experiment(args), args.corpora, Path(scratch)).items():
+            if not name.startswith(tuple(args.only)):
+                continue
             usual, tenfold = timed(job(1)), timed(job(10))
             record(args.out, name, {"usual": usual, "tenfold": tenfold})
             rows.append([name, *(f"{usual[key]:g} → {tenfold[key]:g}" for key in usual)])

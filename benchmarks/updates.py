@@ -65,21 +65,26 @@ def update(trainer: Any, batch: Any) -> int:
     return tokens
 
 
-def _measure(arguments: list[str], updates: int, count_flops: bool) -> dict[str, float]:
+def _measure(
+    arguments: list[str], updates: int, repeats: int, count_flops: bool
+) -> dict[str, float]:
     import torch
     from torch.utils.flop_counter import FlopCounterMode
 
     torch.cuda.reset_peak_memory_stats = lambda: None  # fairseq would, after every update
     trainer, batches = warm_trainer(arguments, updates)
-    if trainer.cuda:
-        for batch in batches:  # each new shape costs a GPU some set-up
-            update(trainer, batch)
-        torch.cuda.synchronize()
-    start = time.perf_counter()
-    tokens = sum(update(trainer, batch) for batch in batches)
-    if trainer.cuda:
-        torch.cuda.synchronize()
-    seconds = time.perf_counter() - start
+
+    def timed(group: list[Any]) -> tuple[float, int]:
+        start = time.perf_counter()
+        tokens = sum(update(trainer, batch) for batch in group)
+        if trainer.cuda:
+            torch.cuda.synchronize()
+        return time.perf_counter() - start, tokens
+
+    # The best of the repeats, for each batch; a GPU runs ahead, so there for all of them together.
+    groups = [batches] if trainer.cuda else [[batch] for batch in batches]
+    rounds = [[*map(timed, groups)] for _ in range(repeats)]
+    seconds, tokens = map(sum, zip(*map(min, zip(*rounds, strict=True)), strict=True))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak *= 1 if sys.platform == "darwin" else 2**10
     result = {
@@ -101,8 +106,10 @@ def _processes() -> Any:
     return context
 
 
-def measure(data: Path, flags: str, updates: int, *, count_flops: bool = False) -> dict[str, float]:
+def measure(
+    data: Path, flags: str, updates: int, *, repeats: int = 1, count_flops: bool = False
+) -> dict[str, float]:
     """A new process has its own peak memory, and its own allocator settings."""
     words = [str(data), *shlex.split(f"{COMMON} {flags}")]
     with ProcessPoolExecutor(1, _processes()) as pool:
-        return pool.submit(_measure, words, updates, count_flops).result()
+        return pool.submit(_measure, words, updates, repeats, count_flops).result()

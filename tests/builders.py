@@ -27,7 +27,7 @@ MODELS = {
     "robust-shared": f"--arch robust_transformer {TRANSFORMER}{PRE_NORM}--share-all-embeddings",
     "robust-separate": f"--arch robust_transformer {TRANSFORMER}",
     "stock-shared": f"--arch transformer {TRANSFORMER}--share-all-embeddings",
-    "stock-separate": f"--arch transformer {TRANSFORMER}{PRE_NORM}",
+    "unpacked": f"--arch robust_transformer {TRANSFORMER}{PRE_NORM}--packed-forward off",
     "lstm-shared": f"--arch lstm {LSTM}--dropout 0 --share-all-embeddings",
     "lstm-separate": f"--arch lstm {LSTM}--dropout 0 --encoder-bidirectional",
 }

@@ -21,7 +21,7 @@ from tests.builders import (
 from vat_nmt_plugin.criterions import objective
 from vat_nmt_plugin.objectives import precision
 
-FAMILIES = ["robust-shared", "stock-separate", "lstm-separate"]
+FAMILIES = ["robust-shared", "unpacked", "lstm-separate"]
 DROPOUT = " --dropout 0.3"
 ALL_DROPOUT = " --dropout 0.3 --attention-dropout 0.2 --activation-dropout 0.2"
 
@@ -216,7 +216,7 @@ def test_impossible_flags_are_refused_by_name(flags, named):
     "flags, named",
     [
         (MODELS["robust-shared"] + " --checkpoint-activations", "--checkpoint-activations"),
-        (MODELS["stock-separate"] + " --adaptive-softmax-cutoff 10", "--adaptive-softmax-cutoff"),
+        (MODELS["unpacked"] + " --adaptive-softmax-cutoff 10", "--adaptive-softmax-cutoff"),
         (MODELS["robust-shared"] + " --packed-forward on --encoder-layerdrop 0.1", "layerdrop"),
         ("--arch fconv --encoder-layers [(8,3)] --decoder-layers [(8,3)]", "FConvModel"),
     ],

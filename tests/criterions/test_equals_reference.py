@@ -44,14 +44,14 @@ def test_every_method_side_and_model(method, side, model):
     assert_equals_reference(MODELS[model], perturb=side, **METHODS[method])
 
 
-@pytest.mark.parametrize("model", ["robust-shared", "stock-separate", "lstm-shared"])
+@pytest.mark.parametrize("model", ["robust-shared", "unpacked", "lstm-shared"])
 @pytest.mark.parametrize("side", ["dec", "both"])
 @pytest.mark.parametrize("method", REGULARISERS)
 def test_other_regularisers(method, side, model):
     assert_equals_reference(MODELS[model], perturb=side, **REGULARISERS[method])
 
 
-@pytest.mark.parametrize("model", ["robust-shared", "stock-separate", "lstm-shared"])
+@pytest.mark.parametrize("model", ["robust-shared", "unpacked", "lstm-shared"])
 @pytest.mark.parametrize("method", METHODS | REGULARISERS)
 def test_the_clean_pass_reads_the_original_source(method, model):
     flags = (METHODS | REGULARISERS)[method]

@@ -84,7 +84,7 @@ def test_warm_starts_from_and_into_stock_fairseq(data, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", ["robust-shared", "stock-separate", "lstm-separate"])
+@pytest.mark.parametrize("model", ["robust-shared", "unpacked", "lstm-separate"])
 @pytest.mark.parametrize(
     "flags",
     ["--fp16 --fp16-no-flatten-grads --fp16-init-scale 4", "--amp", "--mixed-precision bf16"],

@@ -54,7 +54,8 @@ def backtranslate(args: Namespace) -> None:
     """Add synthetic pairs to prepared data. Any further flags train the reverse model."""
     from ..pipeline import backtranslate as pipeline
 
-    options = options_for(pipeline.Plan, args) | {"model": args.model, "cluster": cluster_for(args)}
+    options = options_for(pipeline.Plan, args)
+    options |= {"model": args.model, "cluster": cluster_for(args)}
     options |= {"reverse_size": args.size, "reverse_recipe": args.recipe}
     synthetic = pipeline.backtranslate(
         args.data, args.mono, args.out, reverse_flags=args.fairseq_flags, **options

@@ -8,7 +8,7 @@ from fairseq.models.lstm import LSTMModel
 from fairseq.models.transformer import TransformerModel, TransformerModelBase
 
 from ..errors import refuse
-from ..models.packed_passes import PackedPasses
+from ..models.packed_passes import PackedPasses, packing_obstacle
 from ..models.passes import Passes
 from ..models.robust_transformer import RobustTransformer
 
@@ -52,9 +52,9 @@ def choose_passes(model: Any, *, searches: bool) -> tuple[type[Passes], str]:
             "--checkpoint-activations and --offload-activations cannot be used with a "
             "perturbation search; lower --max-tokens and raise --update-freq instead"
         )
-    if not isinstance(model, RobustTransformer):
+    if isinstance(model, LSTMModel):
         return Passes, "stock modules"
-    wanted, obstacle = model.packed_forward, model.packing_obstacle()
+    wanted, obstacle = getattr(model, "packed_forward", "auto"), packing_obstacle(model)
     if wanted == "on" and obstacle:
         refuse(f"--packed-forward on cannot be combined with {obstacle}")
     if obstacle:

@@ -109,6 +109,26 @@ class PackedPasses(Passes):
         return module.p if self.model.training else 0.0
 
 
+def packing_obstacle(model: Any) -> str | None:
+    """The setting that only stock modules implement, if one is in use."""
+    cfg, decoder = model.cfg, model.decoder
+    in_use = {
+        "--encoder-layerdrop": cfg.encoder.layerdrop,
+        "--decoder-layerdrop": cfg.decoder.layerdrop,
+        "--quant-noise-pq": cfg.quant_noise.pq,
+        "--quant-noise-scalar": cfg.quant_noise.scalar,
+        "--cross-self-attention": cfg.cross_self_attention,
+        "--no-cross-attention": cfg.no_cross_attention,
+        "--checkpoint-activations": cfg.checkpoint_activations,
+        "--base-layers": cfg.base_layers,
+        "--encoder-xformers-att-config": cfg.encoder.xformers_att_config,
+        "--decoder-xformers-att-config": cfg.decoder.xformers_att_config,
+        "--decoder-input-dim": decoder.project_in_dim,
+        "--decoder-output-dim": decoder.project_out_dim,
+    }
+    return next((flag for flag, value in in_use.items() if value), None)
+
+
 def _side_by_side(tensors: list[Tensor]) -> Tensor:
     return tensors[0] if len(tensors) == 1 else torch.cat(tensors)  # cat would copy even one
 

@@ -77,25 +77,6 @@ class RobustTransformer(stock.TransformerModel):
             )
         return super().load_state_dict(state_dict, *args, **options)
 
-    def packing_obstacle(self) -> str | None:
-        """The setting that only stock modules implement, if one is in use."""
-        cfg, decoder = self.cfg, self.decoder
-        in_use = {
-            "--encoder-layerdrop": cfg.encoder.layerdrop,
-            "--decoder-layerdrop": cfg.decoder.layerdrop,
-            "--quant-noise-pq": cfg.quant_noise.pq,
-            "--quant-noise-scalar": cfg.quant_noise.scalar,
-            "--cross-self-attention": cfg.cross_self_attention,
-            "--no-cross-attention": cfg.no_cross_attention,
-            "--checkpoint-activations": cfg.checkpoint_activations,
-            "--base-layers": cfg.base_layers,
-            "--encoder-xformers-att-config": cfg.encoder.xformers_att_config,
-            "--decoder-xformers-att-config": cfg.decoder.xformers_att_config,
-            "--decoder-input-dim": decoder.project_in_dim,
-            "--decoder-output-dim": decoder.project_out_dim,
-        }
-        return next((flag for flag, value in in_use.items() if value), None)
-
 
 def _shapes(weights: dict[str, Any]) -> dict[str, tuple[int, ...]]:
     return {key: tuple(value.shape) for key, value in weights.items()}

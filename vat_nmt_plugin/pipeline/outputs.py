@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 def model_outputs(
     model: StoredModel, conditions: Sequence[Condition], cache: Path, **decoding: object
 ) -> dict[str, list[str]]:
-    identity = [model.fingerprint, model.subwords.src, model.subwords.tgt, decoding]
+    identity: list[object] = [model.fingerprint, model.subwords.src, model.subwords.tgt, decoding]
     identity += [model.copies_placeholders, __version__, version("ctranslate2")]
     files = {
         c.name: cache / hashlib.sha256(json.dumps([identity, c.sources]).encode()).hexdigest()

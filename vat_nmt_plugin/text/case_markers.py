@@ -14,9 +14,16 @@ _TWO_CAPITALS = regex.compile(r"\p{Lu}[^\p{Lu}\p{Ll}]*+\p{Lu}")
 _FIRST_LETTER = regex.compile(r"[\p{Lu}\p{Ll}]")
 
 
-def may_shout(text: str) -> bool:
-    """If not, each word is marked alike alone and in the line."""
-    return bool(_TWO_CAPITALS.search(text))
+def regroup(text: str, parts: list[str]) -> list[str]:
+    """Join those parts of the text whose markers depend on each other."""
+    if not _TWO_CAPITALS.search(text):
+        return parts
+    groups: list[list[str]] = []
+    for part in parts:
+        if not (groups and _in_capitals(groups[-1][-1].rpartition(" ")[2])):
+            groups.append([])
+        groups[-1].append(part)
+    return [" ".join(group) for group in groups]
 
 
 def mark(text: str) -> list[tuple[str, str]]:
@@ -44,15 +51,19 @@ def restore(pieces: Iterable[str], join: Callable[[list[str]], str]) -> str:
 
 
 def _marked_words(text: str) -> Iterator[tuple[str, str]]:
-    if not may_shout(text):
+    if not _TWO_CAPITALS.search(text):
         yield from map(_titled, text.split())
         return
-    for in_capitals, group in groupby(text.split(), lambda word: word.lower().upper() == word):
+    for in_capitals, group in groupby(text.split(), _in_capitals):
         words = list(group)
-        if in_capitals and may_shout(" ".join(words)):
+        if in_capitals and _TWO_CAPITALS.search(" ".join(words)):
             yield UPPER, " ".join(words).lower()
         else:
             yield from map(_titled, words)
+
+
+def _in_capitals(word: str) -> bool:
+    return word.lower().upper() == word
 
 
 def _titled(word: str) -> tuple[str, str]:

@@ -79,9 +79,8 @@ class LearntSubwords(Subwords):
     def units(self, line: str, lang: str) -> list[str]:
         """Parts of a line that give the same pieces alone and together, so each is split once."""
         text = self.preprocessing.forward(line, lang)
-        if self.marks_case and case_markers.may_shout(text):
-            return [squeeze_spaces(text)]
-        return self.plain_units(text)
+        units = self.plain_units(text)
+        return case_markers.regroup(text, units) if self.marks_case else units
 
     def plain_units(self, text: str) -> list[str]:
         return text.split()
