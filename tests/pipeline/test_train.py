@@ -11,7 +11,7 @@ from vat_nmt_plugin.pipeline import selection
 from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
 from vat_nmt_plugin.pipeline.demo import prepare_synthetic
 from vat_nmt_plugin.pipeline.folders import RunFolder
-from vat_nmt_plugin.pipeline.schedule import pinned_start
+from vat_nmt_plugin.pipeline.schedule import pinned_shares
 from vat_nmt_plugin.pipeline.train import train
 
 
@@ -42,9 +42,9 @@ def test_a_longer_run_resumes_keeps_its_start_and_saves_its_last_epoch(data, cop
 
 def test_a_run_that_may_end_early_perturbs_from_the_start():
     flags = {"perturb-start": ["0.5"], "max-update": ["3000"]}
-    assert pinned_start(flags) == {"perturb-start": ["1500"]}
-    assert pinned_start(flags | {"patience": ["3"]}) == {"perturb-start": ["0"]}
-    assert pinned_start(flags | {"patience": ["3"], "perturb-start": ["9"]}) == {}
+    assert pinned_shares(flags) == {"perturb-start": ["1500"]}
+    assert pinned_shares(flags | {"patience": ["3"]}) == {"perturb-start": ["0"]}
+    assert pinned_shares(flags | {"patience": ["3"], "perturb-start": ["9"]}) == {}
 
 
 def test_a_run_is_never_resumed_as_something_else(data, run, copy, tmp_path):
