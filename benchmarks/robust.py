@@ -14,6 +14,7 @@ from .report import base_parser, print_table, record
 NOISE = {"typo-0.1": "typo", "upper-1": "upper", "lower-1": "lower"}
 # Kept out of training and of the choice, so they are scored on the test set alone.
 UNSEEN = {"swap-0.1": "swap", "word-repeat-0.1": "word-repeat"}
+DOUBLE_KL = ("--vat-weight", 3)
 ONE_PASS = ("--vat-weight", 0, "--advt-weight", 0)
 
 
@@ -26,19 +27,18 @@ def systems(experiment: Experiment) -> dict[str, RunFolder]:
         return experiment.train(name, recipe, 1, *flags, "--continue-once", shared, data=data)
 
     baseline, marked = experiment.baseline(1), experiment.marked
-    robust = experiment.train("robust-two-way", "robust", 1, *keep, data=marked)
+    trunk = experiment.train("robust-two-way", "robust", 1, *keep, *DOUBLE_KL, data=marked)
     return {
         "baseline": baseline,
         "vat": experiment.vat(0.01, 1),
         "rdrop": branch(baseline, "rdrop", "rdrop"),
         "simcut": branch(baseline, "simcut", "simcut"),
-        "robust": robust,
-        "half the KL": branch(robust, "robust-kl", "robust", "--vat-weight", 1.5, data=marked),
-        "one direction": experiment.train(
-            "robust-one-way", "robust", 1, "--bidirectional", 0, data=marked
+        "robust": branch(trunk, "robust-kl", "robust", data=marked),
+        "one pass": branch(trunk, "noise", "robust", *ONE_PASS, data=marked),
+        "KL weight 3": trunk,
+        "KL weight 3, one direction": experiment.train(
+            "robust-one-way", "robust", 1, *DOUBLE_KL, "--bidirectional", 0, data=marked
         ),
-        "one pass": branch(robust, "noise", "robust", *ONE_PASS, data=marked),
-        "one pass, no markers": experiment.train("noise-unmarked", "robust", 1, *ONE_PASS),
     }
 
 

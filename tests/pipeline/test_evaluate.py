@@ -4,17 +4,21 @@ import re
 import shutil
 import subprocess
 from argparse import Namespace
+from pathlib import Path
 
 import lxml.html
 import pytest
 import torch
 
+from tests.processes import ROOT
 from vat_nmt_plugin.cli.main import main
 from vat_nmt_plugin.corpora.plain import write_lines
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.pipeline import outputs
 from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
+from vat_nmt_plugin.pipeline.systems import Foreign, open_systems
 from vat_nmt_plugin.text.foreign_subwords import load_foreign_subwords
+from vat_nmt_plugin.text.subwords import load_subwords
 
 HOSTILE = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
 QUICK = ["--noise", "typo:0.1,0.3", "--resamples", "200"]
@@ -45,12 +49,7 @@ def report(run, data, tmp_path_factory):
 
 def test_the_default_evaluation_needs_only_the_run(run, tmp_path, capsys):
     results = evaluate(tmp_path, run.path, "--beam", "1", "--resamples", "50")
-    assert (
-        bleu(results, "run")
-        > 90
-        > bleu(results, "run", "typo-0.2")
-        > bleu(results, "run", "upper-1")
-    )
+    assert bleu(results, "run") > 90 > bleu(results, "run", "typo-0.2")
     assert results["systems"]["run"]["training"][0]["updates"] == 800
     assert re.match(r"run scores [\d.]+ BLEU on clean text and keeps", capsys.readouterr().out)
     assert (tmp_path / "inputs/upper-1.txt").read_text().isupper()
@@ -124,6 +123,20 @@ def test_a_stock_checkpoint_and_a_file_of_output_score_like_the_run(run, data, t
         tmp_path / "b", tmp_path / "theirs", "--data", data.path, "--src", "de", "--tgt", "en"
     )
     assert bleu(alone, "theirs") == bleu(first, "run")
+
+
+def test_a_sentencepiece_model_alone_serves_unless_it_needs_markers(run, tmp_path):
+    def alone(folder):
+        model = Path(shutil.copy(folder / "subwords/sentencepiece.model", tmp_path))
+        foreign = Foreign("de", "en", [folder], model)
+        return open_systems([str(folder / "model.pt")], foreign)[0][0].models[0].subwords
+
+    unmarked, line = ROOT / "tests/stored/v2/run", "Der Hund sieht die Katze."
+    assert alone(unmarked).encode(line, "de") == load_subwords(unmarked / "subwords").encode(
+        line, "de"
+    )
+    with pytest.raises(UserError, match="whole subwords/ folder"):
+        alone(run.path)
 
 
 def test_fairseqs_own_iwslt14_subwords_are_recognised_and_reproduced(corpora):

@@ -74,7 +74,8 @@ def test_the_average_is_kept_when_the_development_set_prefers_it(
     (copy.checkpoints / "checkpoint_best.pt").unlink()
     scores = iter([50, 51 if average_wins else 49])
     monkeypatch.setattr(selection, "bleu", lambda *_, **__: Score(next(scores), ""))
-    assert selection.select_model(copy, data)["chosen"] == ("average" if average_wins else "last")
+    chosen = selection.select_model(copy, data, "clean")["chosen"]
+    assert chosen == ("average" if average_wins else "last")
     paths = (
         list(copy.checkpoints.glob("checkpoint_*_*.pt")) if average_wins else [copy.last_checkpoint]
     )
@@ -82,3 +83,13 @@ def test_the_average_is_kept_when_the_development_set_prefers_it(
     states = [read_checkpoint(path)["model"] for path in paths]
     for name, weight in read_checkpoint(copy.model)["model"].items():
         torch.testing.assert_close(weight, torch.stack([state[name] for state in states]).mean(0))
+
+
+def test_noisy_development_text_can_turn_the_choice(data, copy, monkeypatch):
+    (copy.checkpoints / "checkpoint_best.pt").unlink()
+    scores = iter([50, 40, 49, 45])  # clean and noisy: of the last, then of the average
+    monkeypatch.setattr(selection, "bleu", lambda *_, **__: Score(next(scores), ""))
+    found = train(data.path, copy.path, extra=LEARNING_FLAGS, choose_on="both")["selection"]
+    assert found["chosen"] == "average"
+    assert found["noisy_development_bleu"] == {"last": 40, "average": 45}
+    assert again(data, copy)["selection"] == found

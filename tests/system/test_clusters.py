@@ -151,3 +151,13 @@ def test_slurm_refusals_are_one_line(on_slurm, tmp_path):
         with pytest.raises(UserError, match=cause) as caught:
             Cluster("slurm", slurm=settings).run_all({"job": Path.cwd}, tmp_path)
         assert "\n" not in str(caught.value)
+
+
+@pytest.mark.slow
+def test_a_job_that_runs_out_of_time_is_requeued(on_slurm, tmp_path):
+    # The first time, it sends itself the signal that Slurm sends before the limit.
+    script = 'echo "${SLURM_RESTART_COUNT:-0}" >> "$0"; [ "$SLURM_RESTART_COUNT" ] && exit; '
+    script += "kill -USR2 $PPID; sleep 60"
+    job = partial(subprocess.run, ["sh", "-c", script, tmp_path / "starts"])
+    Cluster("slurm").run_all({"job": job}, tmp_path / "jobs")
+    assert (tmp_path / "starts").read_text() == "0\n1\n"

@@ -109,7 +109,7 @@ class VibTcConfig(VatConfig):
 @dataclass
 class RobustConfig(VatConfig):
     advt_weight: float = _flag(1.0, _ADVT_HELP)
-    vat_weight: float = _flag(3.0, _VAT_HELP)
+    vat_weight: float = _flag(1.5, _VAT_HELP)
     vat_kl: str = _flag("symmetric", _KL_HELP)
     perturb_epsilon: float = _flag(0.0, _EPSILON_HELP)
     clean_source: str = _flag("original", _SOURCE_HELP)

@@ -63,8 +63,7 @@ class _Folder:
         return manifest
 
     def write_manifest(self, manifest: dict[str, Any]) -> None:
-        version = {"format_version": self.FORMAT_VERSION}
-        write_json(self.path / self.MANIFEST, version | manifest | version)
+        write_json(self.path / self.MANIFEST, {"format_version": self.FORMAT_VERSION, **manifest})
 
 
 class DataFolder(_Folder):

@@ -1,13 +1,15 @@
 """The systems that `evaluate` and `attack` compare: runs, other checkpoints, and ready output."""
 
 import logging
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..corpora.plain import read_lines
 from ..errors import UserError
-from ..text.subwords import load_subwords
+from ..text.case_markers import TITLE
+from ..text.subwords import SETTINGS, load_subwords
 from .folders import RunFolder
 from .stored_model import StoredModel
 
@@ -103,12 +105,17 @@ def _foreign_model(path: Path, src: str, tgt: str, foreign: Foreign) -> StoredMo
     dictionaries = given[0], given[-1]
     if given[0].is_dir():
         dictionaries = given[0] / f"dict.{src}.txt", given[0] / f"dict.{tgt}.txt"
+    if model.is_file() and model.with_name(SETTINGS).is_file():  # it says more than the model
+        model = model.parent
     if model.is_dir():
         return StoredModel(path, dictionaries, load_subwords(model), tuple(sorted(model.iterdir())))
     pieces = {line.rpartition(" ")[0] for file in dictionaries for line in read_lines(file)}
     pieces = {piece for piece in pieces if piece and not piece.startswith("madeupword")}  # padding
     subwords = load_foreign_subwords(model, src, tgt, pieces)
     steps = subwords.preprocessing
+    initials = {piece[1:2] for piece in pieces if piece.startswith("▁")}
+    if TITLE in pieces and initials and initials.isdisjoint(string.ascii_uppercase):
+        raise UserError(f"{model}: may need case markers; give its whole subwords/ folder")
     case = "lower case" if steps.case == "lower" else "case kept"
     logger.info(
         "%s: its dictionary suggests %s, %s",

@@ -20,7 +20,7 @@ KINDS = ("sentencepiece", "subword-nmt")
 BACKTRANSLATED, REVERSED = "<bt>", "<2src>"
 RESERVED = (BACKTRANSLATED, REVERSED, "<2tgt>", *case_markers.MARKERS)
 _NOT_TEXT = frozenset((*RESERVED, "<unk>", "<<unk>>", "<s>", "</s>", "<pad>"))
-_SETTINGS = "subwords.json"
+SETTINGS = "subwords.json"
 
 Sample = Callable[[str], Iterable[str]]  # the lines of one language; may be called again
 
@@ -157,7 +157,7 @@ def learn_subwords(
 ) -> LearntSubwords:
     settings: dict[str, Any] = {"kind": kind, "src": src, "tgt": tgt, "normalize": normalize}
     settings |= {"moses": moses or case == "true", "case": case}  # the truecaser reads Moses tokens
-    write_json(folder / _SETTINGS, settings)
+    write_json(folder / SETTINGS, settings)
     model = _build(folder, **settings)
     units: dict[str, Counter[str]] = {src: Counter(), tgt: Counter()}
     for lang, counts in units.items():
@@ -180,14 +180,14 @@ def _unmarked(model: LearntSubwords, units: Counter[str]) -> Counter[str]:
 
 
 def load_subwords(folder: Path) -> LearntSubwords:
-    if not (folder / _SETTINGS).is_file():
-        raise UserError(f"{folder}: not a subword folder, it has no {_SETTINGS}")
-    return _build(folder, **json.loads((folder / _SETTINGS).read_bytes()))
+    if not (folder / SETTINGS).is_file():
+        raise UserError(f"{folder}: not a subword folder, it has no {SETTINGS}")
+    return _build(folder, **json.loads((folder / SETTINGS).read_bytes()))
 
 
 def copy_subwords(source: Path, folder: Path, *, reverse: bool = False) -> LearntSubwords:
     shutil.copytree(source, folder)
     if reverse:
-        settings = json.loads((folder / _SETTINGS).read_bytes())
-        write_json(folder / _SETTINGS, settings | {"src": settings["tgt"], "tgt": settings["src"]})
+        settings = json.loads((folder / SETTINGS).read_bytes())
+        write_json(folder / SETTINGS, settings | {"src": settings["tgt"], "tgt": settings["src"]})
     return load_subwords(folder)
