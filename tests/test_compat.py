@@ -7,7 +7,7 @@ from fairseq.file_io import PathManager
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vat_nmt_plugin.compat import storage
+from vat_nmt_plugin import compat, files  # noqa: F401  (compat patches fairseq)
 
 
 @given(st.lists(st.integers(1, 20), min_size=1, max_size=60))
@@ -27,7 +27,7 @@ def test_an_interrupted_copy_keeps_the_last_checkpoint(tmp_path, monkeypatch):
 
     last = tmp_path / "checkpoint_last.pt"
     last.write_text("whole")
-    monkeypatch.setattr(storage.shutil, "copyfile", half_a_copy)
+    monkeypatch.setattr(files.shutil, "copyfile", half_a_copy)
     with pytest.raises(KeyboardInterrupt):
         PathManager.copy("newer.pt", str(last), overwrite=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"]

@@ -7,7 +7,8 @@ import re
 from tests.builders import VatConfig
 from tests.processes import ROOT
 from vat_nmt_plugin.cli.parser import build_parser
-from vat_nmt_plugin.criterions.config import BOTTLENECK_DEFAULTS, RobustConfig, as_flag
+from vat_nmt_plugin.criterions.config import BOTTLENECK_DEFAULTS, RobustConfig
+from vat_nmt_plugin.flag_fields import as_flag
 from vat_nmt_plugin.pipeline.study_plan import read_study
 from vat_nmt_plugin.tasks.noisy_translation import NoisyTranslationConfig
 
@@ -17,7 +18,7 @@ def test_criterion_flags_and_defaults():
     documented = dict(re.findall(r"^\| `(--[\w-]+)` \| `?([\w.]+)`? \|", page, re.M))
     for field in dataclasses.fields(VatConfig):
         if field.name in VatConfig.__annotations__ and field.metadata.get("help"):
-            default = documented["--" + field.name.replace("_", "-")]
+            default = documented[as_flag(field.name)]
             real = BOTTLENECK_DEFAULTS.get(field.name, field.default)
             assert default == "above" or type(real)(default) == real
 

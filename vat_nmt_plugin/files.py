@@ -58,6 +58,11 @@ def write_text(path: Path, text: str) -> None:
         draft.write_bytes(text.encode())
 
 
+def copy_file(source: Path, path: Path) -> None:
+    with atomic(path) as draft:
+        shutil.copyfile(source, draft)
+
+
 def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import socket
 
 import pytest
 import torch
@@ -10,14 +9,13 @@ import yaml
 
 from tests.builders import MODELS
 from tests.processes import ROOT, fairseq_train, finish, records, start, start_training, weights
+from tests.slurm import free_port
 
 ROBUST = MODELS["robust-shared"]
 
 
 def start_ranks(data, save_dir, flags, user_dir):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     flags += (
         " --distributed-backend gloo --distributed-world-size 2 --distributed-no-spawn"
         f" --distributed-init-method tcp://127.0.0.1:{port} --ddp-backend legacy_ddp"

@@ -1,7 +1,6 @@
 """How fairseq reads and writes checkpoints."""
 
 import ast
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from fairseq.file_io import PathManager
 
 from .. import tensor_files
 from ..errors import refuse, refusing
-from ..files import atomic
+from ..files import copy_file
 
 # fairseq passes list-valued settings, those of a checkpoint too, to `eval`. They are literals.
 fairseq.utils.eval = lambda setting: ast.literal_eval(str(setting))
@@ -53,8 +52,8 @@ _stock_copy = PathManager.copy
 def _copy_atomically(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
     if "://" in dst_path:  # a remote store of iopath's
         return bool(_stock_copy(src_path, dst_path, overwrite))
-    with refusing(), atomic(Path(dst_path)) as draft:
-        shutil.copyfile(src_path, draft)
+    with refusing():
+        copy_file(Path(src_path), Path(dst_path))
     return True
 
 

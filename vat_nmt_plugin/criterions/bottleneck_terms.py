@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from ..errors import refuse
+from ..flag_fields import as_flag
 from ..models.bottleneck_decoder import VIB_MEND
 from ..objectives import penalties
 from ..objectives.bottlenecks import Bottleneck, Gaussian, Mixture
-from .config import BOTTLENECK_DEFAULTS, VatConfig, as_flag
+from .config import BOTTLENECK_DEFAULTS, VatConfig
 
 # Logged as means over tokens, with `head_use_1` to `head_use_K`.
 LOGGED = ("vib_kl", "total_correlation", "active_units", "head_similarity", "head_use_")

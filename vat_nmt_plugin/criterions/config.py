@@ -1,8 +1,8 @@
 """The criterions' flags, and the combinations that cannot work."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any, Optional
+from dataclasses import dataclass
+from typing import Optional
 
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import (
@@ -11,6 +11,7 @@ from fairseq.criterions.label_smoothed_cross_entropy import (
 from omegaconf import II
 
 from ..errors import refuse
+from ..flag_fields import as_flag, flag
 from ..objectives.vocabulary_loss import KL_FORMS
 
 # Plain strings, checked below: fairseq's ChoiceEnum does not pickle into spawned workers.
@@ -51,38 +52,34 @@ _SOURCE_HELP = "what the clean pass reads under text noise: the noised or the or
 _EPSILON_HELP = "size per token, as a share of the embeddings' norm; 0: no search"
 
 
-def _flag(default: Any, help_text: str) -> Any:
-    return field(default=default, metadata={"help": help_text})
-
-
 @dataclass
 class VatConfig(LabelSmoothedCrossEntropyCriterionConfig):
-    advt_weight: float = _flag(0.0, _ADVT_HELP)
-    vat_weight: float = _flag(1.0, _VAT_HELP)
-    vat_kl: str = _flag("fixed", _KL_HELP)
-    perturb: str = _flag("both", "embeddings to perturb: enc, dec or both")
-    perturb_epsilon: float = _flag(0.01, _EPSILON_HELP)
-    perturb_direction: str = _flag(
+    advt_weight: float = flag(0.0, _ADVT_HELP)
+    vat_weight: float = flag(1.0, _VAT_HELP)
+    vat_kl: str = flag("fixed", _KL_HELP)
+    perturb: str = flag("both", "embeddings to perturb: enc, dec or both")
+    perturb_epsilon: float = flag(0.01, _EPSILON_HELP)
+    perturb_direction: str = flag(
         "search", "search: the added terms' worst; gradient: the clean loss's worst; or random"
     )
-    perturb_cutoff: float = _flag(0.0, "share of the embeddings zeroed in the perturbed pass")
-    word_dropout: float = _flag(0.0, "share of the embeddings zeroed in every pass")
-    clean_source: str = _flag("noised", _SOURCE_HELP)
-    perturb_norm: str = _flag("token", "normalise per token or per sentence")
-    perturb_dropout: str = _flag("new", "dropout masks in each pass: new or shared")
-    perturb_steps: int = _flag(1, "search steps")
-    perturb_probe: float = _flag(0.0, "size of VAT's random probe, like epsilon; 0: by precision")
-    perturb_start: float = _flag(0.0, "plain updates first; below 1: as a share of --max-update")
-    perturb_ramp: int = _flag(0, "updates over which their weights then rise to the full value")
+    perturb_cutoff: float = flag(0.0, "share of the embeddings zeroed in the perturbed pass")
+    word_dropout: float = flag(0.0, "share of the embeddings zeroed in every pass")
+    clean_source: str = flag("noised", _SOURCE_HELP)
+    perturb_norm: str = flag("token", "normalise per token or per sentence")
+    perturb_dropout: str = flag("new", "dropout masks in each pass: new or shared")
+    perturb_steps: int = flag(1, "search steps")
+    perturb_probe: float = flag(0.0, "size of VAT's random probe, like epsilon; 0: by precision")
+    perturb_start: float = flag(0.0, "plain updates first; below 1: as a share of --max-update")
+    perturb_ramp: int = flag(0, "updates over which their weights then rise to the full value")
     # fairseq's parser does not understand `float | None`.
-    vib_beta: Optional[float] = _flag(None, "weight of VIB's KL to the prior")  # noqa: UP045
-    tc_weight: Optional[float] = _flag(None, "weight of the total correlation")  # noqa: UP045
-    heads_weight: Optional[float] = _flag(None, "weight of the heads' penalty")  # noqa: UP045
-    vib_free_bits: float = _flag(0.0, "nats of KL per dimension that cost nothing")
-    tc_groups: int = _flag(0, "total correlation between K slices; 0: between all dimensions")
-    heads_penalty: str = _flag("repel", "repel, or printed: the paper's, which pulls together")
-    penalty_warmup: int = _flag(500, "updates over which a bottleneck's penalties rise from 0")
-    mixed_precision: str = _flag(
+    vib_beta: Optional[float] = flag(None, "weight of VIB's KL to the prior")  # noqa: UP045
+    tc_weight: Optional[float] = flag(None, "weight of the total correlation")  # noqa: UP045
+    heads_weight: Optional[float] = flag(None, "weight of the heads' penalty")  # noqa: UP045
+    vib_free_bits: float = flag(0.0, "nats of KL per dimension that cost nothing")
+    tc_groups: int = flag(0, "total correlation between K slices; 0: between all dimensions")
+    heads_penalty: str = flag("repel", "repel, or printed: the paper's, which pulls together")
+    penalty_warmup: int = flag(500, "updates over which a bottleneck's penalties rise from 0")
+    mixed_precision: str = flag(
         "off", "off; bf16: bfloat16 over float32 weights; auto: bf16 on a CPU that has it natively"
     )
     # Without help texts these add no flags: they read fairseq's own.
@@ -97,26 +94,22 @@ class VatConfig(LabelSmoothedCrossEntropyCriterionConfig):
 
 @dataclass
 class AdvConfig(VatConfig):
-    advt_weight: float = _flag(1.0, _ADVT_HELP)
-    vat_weight: float = _flag(0.0, _VAT_HELP)
+    advt_weight: float = flag(1.0, _ADVT_HELP)
+    vat_weight: float = flag(0.0, _VAT_HELP)
 
 
 @dataclass
 class VibTcConfig(VatConfig):
-    vat_weight: float = _flag(0.0, _VAT_HELP)
+    vat_weight: float = flag(0.0, _VAT_HELP)
 
 
 @dataclass
 class RobustConfig(VatConfig):
-    advt_weight: float = _flag(1.0, _ADVT_HELP)
-    vat_weight: float = _flag(1.5, _VAT_HELP)
-    vat_kl: str = _flag("symmetric", _KL_HELP)
-    perturb_epsilon: float = _flag(0.0, _EPSILON_HELP)
-    clean_source: str = _flag("original", _SOURCE_HELP)
-
-
-def as_flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    advt_weight: float = flag(1.0, _ADVT_HELP)
+    vat_weight: float = flag(1.5, _VAT_HELP)
+    vat_kl: str = flag("symmetric", _KL_HELP)
+    perturb_epsilon: float = flag(0.0, _EPSILON_HELP)
+    clean_source: str = flag("original", _SOURCE_HELP)
 
 
 def direction_of(cfg: VatConfig) -> str | None:

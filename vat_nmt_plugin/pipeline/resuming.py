@@ -2,12 +2,11 @@
 
 import re
 import shlex
-import shutil
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..files import atomic
+from ..files import copy_file
 from .folders import RunFolder
 from .schedule import ENDINGS, Flags, number
 
@@ -66,8 +65,7 @@ def _resume_point(run: RunFolder) -> Path | None:
 def restore_last_checkpoint(run: RunFolder) -> None:
     """Without that file fairseq would start again, and overwrite the others."""
     if (newest := _resume_point(run)) and newest != run.last_checkpoint:
-        with atomic(run.last_checkpoint) as draft:
-            shutil.copyfile(newest, draft)
+        copy_file(newest, run.last_checkpoint)
 
 
 def has_ended(run: RunFolder, flags: Flags) -> bool:

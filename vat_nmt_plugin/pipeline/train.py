@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError, require_choice
-from ..files import atomic, discard_drafts, exclusive
+from ..files import copy_file, discard_drafts, exclusive
 from ..launcher import is_follower
 from .fairseq_process import run_fairseq_train
 from .folders import DataFolder, RunFolder
@@ -155,5 +155,4 @@ def _copy_vocabulary(data: DataFolder, run: RunFolder, manifest: Manifest) -> No
     for file in (*texts, data.path / data.MANIFEST):
         copies[file] = run.held_out.path / file.relative_to(data.path)
     for source, destination in copies.items():
-        with atomic(destination) as draft:
-            shutil.copyfile(source, draft)
+        copy_file(source, destination)

@@ -47,9 +47,6 @@ class NoisyPairs(BaseWrapperDataset):
     def num_tokens(self, index: int) -> int:
         return int(self.num_tokens_vec(np.array([index]))[0])
 
-    def filter_indices_by_size(self, indices: np.ndarray, max_sizes: Any) -> Any:
-        return self.dataset.filter_indices_by_size(indices, max_sizes)
-
     def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
         if not samples:
             return {}

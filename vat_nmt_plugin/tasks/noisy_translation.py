@@ -1,7 +1,7 @@
 """`--task noisy_translation`: fairseq's translation task, with new text noise in every epoch."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Optional
 
@@ -12,6 +12,7 @@ from omegaconf import II
 
 from ..corpora.word_lists import read_word_lists
 from ..errors import refuse, refusing
+from ..flag_fields import as_flag, flag
 from ..text.augmentation import TRAINING_NOISE, Augmenter
 from ..text.subwords import load_subwords
 from .noisy_pairs import NoisyPairs
@@ -21,17 +22,13 @@ logger = logging.getLogger(__name__)
 _COUNTS = ("noised", "noise_too_long")
 
 
-def _flag(default: Any, help_text: str) -> Any:
-    return field(default=default, metadata={"help": help_text})
-
-
 @dataclass
 class NoisyTranslationConfig(TranslationConfig):
-    source_noise: str = _flag(TRAINING_NOISE, "KIND:RATE:SHARE,... or none")
-    noise_lexicon: str = _flag("", "for natural noise: a word and its misspellings on each line")
-    subword_sampling: float = _flag(0.05, "chance that a source subword is split in two")
-    copy_rate: float = _flag(0.0, "share of the pairs that teach the model to copy a placeholder")
-    bidirectional: float = _flag(
+    source_noise: str = flag(TRAINING_NOISE, "KIND:RATE:SHARE,... or none")
+    noise_lexicon: str = flag("", "for natural noise: a word and its misspellings on each line")
+    subword_sampling: float = flag(0.05, "chance that a source subword is split in two")
+    copy_rate: float = flag(0.0, "share of the pairs that teach the model to copy a placeholder")
+    bidirectional: float = flag(
         0.0, "updates on both directions first; below 1: as a share of --max-update"
     )
     # Without help texts these add no flags: they read fairseq's own.
@@ -61,7 +58,7 @@ class NoisyTranslationTask(TranslationTask):
         cfg = self.cfg
         for name in ("subword_sampling", "copy_rate"):
             if not 0 <= (value := getattr(cfg, name)) <= 1:
-                refuse(f"--{name.replace('_', '-')} must be from 0 to 1, not {value}")
+                refuse(f"{as_flag(name)} must be from 0 to 1, not {value}")
         if not cfg.bidirectional >= 0 or (0 < cfg.bidirectional < 1 and not cfg.max_update):
             refuse(f"--bidirectional {cfg.bidirectional}: give updates, or a share of --max-update")
         if cfg.load_alignments or cfg.num_batch_buckets:
