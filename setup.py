@@ -2,7 +2,8 @@
 
 from setuptools import find_packages, setup
 
-CONFIG_FOLDERS = ("configs", "configs/hydra", "configs/recipes", "configs/sizes", "configs/studies")
+GROUPS = ("hydra", "labelling", "recipes", "sizes", "studies")
+CONFIG_FOLDERS = ("configs", *(f"configs/{group}" for group in GROUPS))
 config_packages = {f"vat_nmt_plugin.{path.replace('/', '.')}": path for path in CONFIG_FOLDERS}
 
 setup(

@@ -64,7 +64,8 @@ def pwws(args: Namespace, experiment: Experiment, _scratch: Path) -> dict[str, o
     from vat_nmt_plugin.corpora.word_lists import read_word_lists
     from vat_nmt_plugin.evaluation.attacks import search
     from vat_nmt_plugin.evaluation.attacks.candidates import word_candidates
-    from vat_nmt_plugin.pipeline.attack import Attack, search_sentences
+    from vat_nmt_plugin.pipeline.attack import search_sentences
+    from vat_nmt_plugin.pipeline.attack_plan import Attack
     from vat_nmt_plugin.pipeline.reference_loss import ReferenceLoss
     from vat_nmt_plugin.pipeline.stored_model import StoredModel
     from vat_nmt_plugin.text.words import Sentence

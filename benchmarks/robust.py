@@ -3,63 +3,91 @@
 Resumable: finished runs and translations are kept. The test set is only for the chosen systems.
 """
 
-import json
-from pathlib import Path
+from dataclasses import dataclass
 
+from vat_nmt_plugin.pipeline.evaluate import evaluate
 from vat_nmt_plugin.pipeline.folders import RunFolder
+from vat_nmt_plugin.pipeline.stored_model import StoredModel
+from vat_nmt_plugin.pipeline.systems import System
 
-from .quality import DELAYED_START, Experiment, call
+from .quality import DELAYED_START, SEEDS, Experiment
 from .report import base_parser, print_table, record
 
 NOISE = {"typo-0.1": "typo", "upper-1": "upper", "lower-1": "lower"}
 # Kept out of training and of the choice, so they are scored on the test set alone.
 UNSEEN = {"swap-0.1": "swap", "word-repeat-0.1": "word-repeat"}
-DOUBLE_KL = ("--vat-weight", 3)
-ONE_PASS = ("--vat-weight", 0, "--advt-weight", 0)
+ONE_PASS = "--vat-weight 0 --advt-weight 0"
+MORE_TYPOS = (
+    "typo:0.2:0.75,punctuation:1:0.05,diacritics:1:0.05,title:1:0.02,lower:1:0.1,upper:1:0.05"
+)
 
 
-def systems(experiment: Experiment) -> dict[str, RunFolder]:
-    keep = ("--keep-interval-updates-pattern", DELAYED_START)
-
-    def branch(trunk: RunFolder, name: str, recipe: str, *flags: object, data=None) -> RunFolder:
-        """Up to the delayed start it would repeat the trunk bit for bit, so it takes over there."""
-        (shared,) = trunk.checkpoints.glob(f"checkpoint_*_{DELAYED_START}.pt")
-        return experiment.train(name, recipe, 1, *flags, "--continue-once", shared, data=data)
-
-    baseline, marked = experiment.baseline(1), experiment.marked
-    trunk = experiment.train("robust-two-way", "robust", 1, *keep, *DOUBLE_KL, data=marked)
-    return {
-        "baseline": baseline,
-        "vat": experiment.vat(0.01, 1),
-        "rdrop": branch(baseline, "rdrop", "rdrop"),
-        "simcut": branch(baseline, "simcut", "simcut"),
-        "robust": branch(trunk, "robust-kl", "robust", data=marked),
-        "one pass": branch(trunk, "noise", "robust", *ONE_PASS, data=marked),
-        "KL weight 3": trunk,
-        "KL weight 3, one direction": experiment.train(
-            "robust-one-way", "robust", 1, *DOUBLE_KL, "--bidirectional", 0, data=marked
-        ),
-    }
+@dataclass(frozen=True)
+class Trial:
+    recipe: str
+    flags: str = ""
+    trunk: str | None = None  # the trial that it would repeat bit for bit up to the delayed start
+    markers: bool = False
+    precision: str = "bf16"
 
 
-def scores(experiment: Experiment, runs: dict[str, RunFolder], split: str, noise: dict) -> dict:
-    out = experiment.work / f"robust-{split}"
-    call(
-        *("vat-nmt", "evaluate", *(run.path for run in runs.values())),
-        *("--data", experiment.data.path, "--noise", *noise.values(), "--out", out),
-        *("--cache", experiment.work / "translations", *["--development"] * (split == "valid")),
-    )
-    found = json.loads(Path(out, "results.json").read_bytes())["systems"]
+TRIALS = {
+    "baseline": Trial("baseline"),
+    "word-dropout": Trial("baseline", "--word-dropout 0.1"),
+    "random-noise": Trial("advt", "--perturb-direction random", "baseline"),
+    "rdrop-3": Trial("rdrop", "--vat-weight 3", "baseline"),
+    "rdrop-1.5": Trial("rdrop", "--vat-weight 1.5", "baseline"),
+    "simcut-1.5": Trial("simcut", "--vat-weight 1.5", "baseline"),
+    "simcut-0.75": Trial("simcut", "--vat-weight 0.75", "baseline"),
+    "robust": Trial("robust", markers=True),
+    "adversary": Trial(
+        "robust", "--perturb-direction gradient --perturb-epsilon 0.03", "robust", markers=True
+    ),
+    "less-dropout": Trial("robust", f"--dropout 0.1 --source-noise {MORE_TYPOS}", markers=True),
+    "no-markers": Trial("robust", ONE_PASS),
+    "vib-tc": Trial(
+        "robust", f"{ONE_PASS} --bottleneck vib --vib-beta 0.001 --tc-weight 0.01", markers=True
+    ),
+}
+CHOSEN = ()
+
+
+def trained(experiment: Experiment, name: str, seed: int) -> RunFolder:
+    trial = TRIALS[name]
+    flags = [*trial.flags.split(), "--mixed-precision", trial.precision]
+    if trial.trunk:
+        trunk = trained(experiment, trial.trunk, seed).checkpoints
+        flags += ["--continue-once", *trunk.glob(f"checkpoint_*_{DELAYED_START}.pt")]
+    else:
+        flags += ["--keep-interval-updates-pattern", DELAYED_START]
+    data = experiment.marked if trial.markers else None
+    return experiment.train(f"search-{name}", trial.recipe, seed, *flags, data=data)
+
+
+def scores(experiment: Experiment, names: list[str], split: str) -> dict:
+    noise, seeds = (NOISE, SEEDS[:1]) if split == "valid" else (NOISE | UNSEEN, SEEDS)
+    systems = [
+        System(name, [StoredModel.of_run(trained(experiment, name, seed).path) for seed in seeds])
+        for name in names
+    ]
+    found = evaluate(
+        *(systems, "de", "en", experiment.work / f"robust-{split}"),
+        data=experiment.data.path,
+        development=split == "valid",
+        noise=[*noise.values()],
+        cache=experiment.work / "translations",
+    )["systems"]
     bleus = {
         name: {
-            x: round(y["bleu"]["score"], 2) for x, y in found[run.path.name]["conditions"].items()
+            condition: [round(x, 2) for x in row["bleu"].get("seeds", [row["bleu"]["score"]])]
+            for condition, row in found[name]["conditions"].items()
         }
-        for name, run in runs.items()
+        for name in names
     }
     print_table(
         [split, "Clean BLEU", *(f"Lost to {kind}" for kind in noise.values())],
         (
-            [name, f"{row['clean']:.2f}", *(f"{1 - row[x] / row['clean']:.1%}" for x in noise)]
+            [name, row["clean"], *(f"{1 - sum(row[x]) / sum(row['clean']):.1%}" for x in noise)]
             for name, row in bleus.items()
         ),
     )
@@ -70,11 +98,10 @@ def main() -> None:
     parser = base_parser(__doc__, "robust", work="quality")
     parser.add_argument("--sweep-only", action="store_true", help="stop before the test set")
     args = parser.parse_args()
-    runs = systems(experiment := Experiment(args))
-    record(args.out, "development", scores(experiment, runs, "valid", NOISE))
+    experiment = Experiment(args)
+    record(args.out, "development", scores(experiment, [*TRIALS], "valid"))
     if not args.sweep_only:
-        chosen = {name: runs[name] for name in ("baseline", "vat", "rdrop", "simcut", "robust")}
-        record(args.out, "test", scores(experiment, chosen, "test", NOISE | UNSEEN))
+        record(args.out, "test", scores(experiment, [*CHOSEN], "test"))
 
 
 if __name__ == "__main__":

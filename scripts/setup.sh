@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs this checkout into .venv, or does nothing if that is up to date.
-# Usage: [PYTHON=python3.12] scripts/setup.sh [EXTRA...]      (extras: lm, tensorboard, wordnet, test, lint)
+# Usage: [PYTHON=python3.12] scripts/setup.sh [EXTRA...]      (the extras of pyproject.toml)
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 

@@ -47,3 +47,13 @@ def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
 def require_count(name: str, value: object) -> None:
     if type(value) is not int or value < 1:
         raise UserError(f"{name} must be a whole number above 0, not {value!r}")
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"{error.name} is not installed; it comes with the extra `{extra}`"
+        ) from None

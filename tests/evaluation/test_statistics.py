@@ -10,9 +10,9 @@ from tests.processes import finish, start
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.evaluation import metrics, significance
-from vat_nmt_plugin.evaluation.comparison import Comparison
 from vat_nmt_plugin.evaluation.conditions import Condition, noisy_conditions
 from vat_nmt_plugin.evaluation.faults import count_faults
+from vat_nmt_plugin.evaluation.translation_comparison import TranslationComparison
 from vat_nmt_plugin.text.noise import Noise
 
 RNG = random.Random(3)
@@ -32,7 +32,9 @@ def system(seed, clean=0.1, noisy=0.3):
 
 def compare(ours, theirs, resamples=1000):
     options = {"lang": "en", "lowercase": False, "resamples": resamples, "seed": 1}
-    return Comparison(CONDITIONS, {"a": theirs, "b": ours}, baseline="a", **options).results("b")
+    return TranslationComparison(
+        CONDITIONS, {"a": theirs, "b": ours}, baseline="a", **options
+    ).results("b")
 
 
 @pytest.mark.parametrize(

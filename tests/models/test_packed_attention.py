@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from vat_nmt_plugin.models.dropout import dropout_mask
 from vat_nmt_plugin.models.packed_attention import Layout, cross_attention, self_attention
 from vat_nmt_plugin.models.tokens import Tokens
+from vat_nmt_plugin.objectives.precision import Precision
 
 
 def layout(lengths, heads=2):
     real = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
-    return Layout(Tokens.of(real.long(), pad=0), heads, torch.float64)
+    return Layout(Tokens.of(real.long(), pad=0), heads, Precision(torch.float64))
 
 
 @given(lengths=st.lists(st.integers(1, 7), min_size=1, max_size=4), causal=st.booleans())

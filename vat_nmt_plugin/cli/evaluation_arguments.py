@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from ..pipeline.attack_plan import DEBIAN_WORDNET, METHODS
 from ..pipeline.recipes import names
 from ..text.noise import KINDS
 from . import evaluation_commands as commands
 from .arguments import LIST, Add, Command, add_cluster, add_decoding, positive
 
-_ATTACKS = ("pwws", "genetic", "gradient-word", "gradient-char")
 _DEFAULT = "default: %(default)s"
 
 
@@ -48,10 +48,10 @@ def add_evaluation_commands(command: Command) -> None:
 
     add = command(commands.attack)
     _add_systems(add)
-    add("--method", nargs="+", choices=_ATTACKS, default=["pwws"], help="default: pwws")
+    add("--method", nargs="+", choices=METHODS, default=["pwws"], help="default: pwws")
     add("--sentences", type=positive, default=200, metavar="N", help=_DEFAULT)
     add("--budget", type=float, default=0.2, metavar="R", help="share of words (default: 0.2)")
-    debian = Path("/usr/share/wordnet")
+    debian = DEBIAN_WORDNET
     add("--wordnet", nargs="?", const=debian, type=Path, metavar="DIR", help=f"as in {debian}")
     add("--synonyms", type=Path, metavar="FILE", help="JSON, or a word and its neighbours per line")
     add("--language-model", metavar="NAME", help="a Hugging Face name or folder, to filter swaps")

@@ -8,12 +8,15 @@ from typing import Any
 from ..corpora.plain import decode_lines
 from ..corpora.word_lists import read_word_lists
 from ..errors import UserError
+from ..pipeline.attack_plan import Attack
 from ..pipeline.systems import Foreign, System, open_systems
 from ..text.noise import Noise
 from .arguments import cluster_for, options_for
 
 _ATTACK_COLUMNS = {
     "bleu": "BLEU",
+    "f1": "Entity F1",
+    "accuracy": "Accuracy",
     "success": "Success %",
     "source_chrf": "Source chrF",
     "chrf_drop": "chrF drop %",
@@ -56,25 +59,29 @@ def evaluate(args: Namespace) -> None:
 
 
 def attack(args: Namespace) -> None:
-    """Search for small changes to test sentences that damage their translations most."""
-    if args.wordnet and args.synonyms:
-        raise UserError("give --wordnet or --synonyms, not both")
+    """Search for small changes to test sentences that damage the systems' output most."""
+    options = options_for(Attack, args)
+    Attack(**options)  # a mistake should not wait for torch
     systems = _systems(args)
-
-    from tabulate import tabulate
 
     from ..pipeline import attack as pipeline
 
     test_set = {"data": args.data, "tests": args.test, "development": args.development}
-    options = options_for(pipeline.Attack, args)
+    _print_attack(pipeline.attack(*systems, args.out, test_set=test_set, **options), args.out)
+
+
+def _print_attack(results: dict[str, Any], out: Path) -> None:
+    from tabulate import tabulate
+
     rows = []
-    for system, found in pipeline.attack(*systems, args.out, test_set=test_set, **options)[
-        "systems"
-    ].items():
-        rows.append([system, "none", found.pop("clean_bleu")])
-        rows += [[system, name, *map(row.get, _ATTACK_COLUMNS)] for name, row in found.items()]
-    print(tabulate(rows, ["System", "Attack", *_ATTACK_COLUMNS.values()], floatfmt=".1f"))
-    print(f"Sentences and attack.json: {args.out}")
+    for system, found in results["systems"].items():
+        clean = {key.removeprefix("clean_"): x for key, x in found.items() if "clean_" in key}
+        attacks = {name: row for name, row in found.items() if isinstance(row, dict)}
+        rows += [(system, name, row) for name, row in ({"none": clean} | attacks).items()]
+    columns = {key: title for key, title in _ATTACK_COLUMNS.items() if key in rows[-1][2]}
+    cells = [[system, name, *map(row.get, columns)] for system, name, row in rows]
+    print(tabulate(cells, ["System", "Attack", *columns.values()], floatfmt=".1f"))
+    print(f"Sentences and attack.json: {out}")
 
 
 def saliency(args: Namespace) -> None:
@@ -99,5 +106,7 @@ def study(args: Namespace) -> None:
         return
     for report, results in runner.run().items():
         print_answers(results, report)
+    for folder, results in runner.attacked.items():
+        _print_attack(results, folder)
     if failures := runner.failures:
         raise UserError(f"{len(failures)} failed, and the rest is done; the first: {failures[0]}")

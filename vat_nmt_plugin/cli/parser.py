@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .. import __version__
 from ..corpora.catalogue import NAMES as CORPORA
+from ..corpora.label_scheme import TASKS
 from ..pipeline.recipes import DEFAULT_RECIPE, names
 from ..pipeline.search import BACKTRANSLATION_METHODS, CHOICE_SETS, EXPORT_FORMATS, QUANTIZATIONS
 from ..text.preprocessing import CASES
@@ -39,8 +40,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     add = command(commands.prepare)
-    add("--src", required=True, metavar="LANG", help="source language, as in the file names")
-    add("--tgt", required=True, metavar="LANG", help="target language, as in the file names")
+    add("--task", choices=("translate", *TASKS), default="translate", help="default: %(default)s")
+    add("--src", metavar="LANG", help="source language, as in the file names; to label: en")
+    add("--tgt", metavar="LANG", help="target language, as in the file names")
     add("--out", required=True, type=Path, metavar="DATA", help="the folder to create")
     add("--train", **LIST, metavar="P", help="a prefix of P.SRC and P.TGT, or a known format")
     add("--valid", metavar="P", help="the development set")
@@ -58,6 +60,8 @@ def build_parser() -> argparse.ArgumentParser:
     add("--normalize", **ON, help="normalise punctuation as Moses does")
     add("--moses", **ON, help="tokenise, escape and detokenise as Moses does")
     add("--case", choices=CASES, help="default: markers; true is Moses's truecasing")
+    add("--text-column", nargs="+", metavar="NAME", help="to label: one, or two for pairs")
+    add("--label-column", metavar="NAME", help="or a CoNLL column's number, or a CoNLL-U field")
 
     add = command(commands.train)
     add("data", type=Path, metavar="DATA", help="a folder made by `prepare`")
@@ -65,13 +69,16 @@ def build_parser() -> argparse.ArgumentParser:
     for flag, default in (("recipe", DEFAULT_RECIPE), ("size", "tiny")):
         choices = ", ".join(names(f"{flag}s"))
         add(f"--{flag}", help=f"{choices} or a YAML file (default: {default})")
+    add("--encoder", help="to label: bow, cnn (default), lstm, or a Hugging Face name or folder")
     add("--choose-on", choices=CHOICE_SETS, help="clean development text, or noisy text as well")
 
-    add = command(commands.translate)
-    add("run_path", type=Path, metavar="RUN", help="a folder made by `train`")
-    add("--input", type=Path, metavar="FILE", help="default: standard input")
-    add("--output", type=Path, metavar="FILE", help="default: standard output")
-    add_decoding(add)
+    for line_filter in (commands.translate, commands.label):
+        add = command(line_filter)
+        add("run_path", type=Path, metavar="RUN", help="a folder made by `train`")
+        add("--input", type=Path, metavar="FILE", help="default: standard input")
+        add("--output", type=Path, metavar="FILE", help="default: standard output")
+        if line_filter is commands.translate:
+            add_decoding(add)
 
     add = command(commands.export)
     add("run_path", type=Path, metavar="RUN", help="a folder made by `train`")

@@ -21,7 +21,7 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 def read_tsv(path: Path, src: str, tgt: str) -> Iterator[Row]:
     columns: list[int] = []
-    width, quoting, has_header = 2, _is_quoted(path), False
+    width, quoting, has_header = 2, is_quoted(path), False
     backwards = bool(re.search(rf"(?<![a-z]){tgt}[-_]{src}(?![a-z])", path.name, re.I))
     roles = (_TARGET_NAMES, _SOURCE_NAMES) if backwards else (_SOURCE_NAMES, _TARGET_NAMES)
     for number, line in enumerate(read_lines(path), 1):
@@ -57,7 +57,7 @@ def _named(cells: list[str], lang: str, roles: tuple[str, ...]) -> list[int]:
     return [column for column, cell in enumerate(cells) if name.fullmatch(cell.strip(' "'))]
 
 
-def _is_quoted(path: Path) -> bool:
+def is_quoted(path: Path) -> bool:
     """Whether the whole file follows one of the rules by which spreadsheets quote cells."""
     rules = [re.compile(needs_quotes) for needs_quotes in ('"', '[",]', "")]
     for cell in (cell for line in read_lines(path) for cell in line.split("\t") if cell):

@@ -11,6 +11,7 @@ from fairseq.criterions import register_criterion
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
 from torch import Tensor
 
+from ..errors import refuse
 from ..machine import reuse_freed_memory
 from ..models.bottleneck_decoder import bottleneck_of
 from ..models.passes import Passes
@@ -40,6 +41,8 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
             settings["mixed_precision"] = "off"
         self.cfg = cast(VatConfig, SimpleNamespace(**settings))
         check_config(self.cfg, self.DEFAULTS)
+        if task.target_dictionary is None and (cfg.perturb == "dec" or cfg.ignore_prefix_size):
+            refuse("--perturb dec and --ignore-prefix-size need a decoder, and a labeller has none")
         self.searches = bool(cfg.advt_weight or cfg.vat_weight)
         start = cfg.perturb_start
         self.start = round(start * cfg.max_update if start < 1 else start)
@@ -55,6 +58,8 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
     def count_on_host(self, sample: dict[str, Any]) -> None:
         """Called before a batch moves to a GPU, where asking for these numbers would stall it."""
         batch = sample["net_input"] | sample
+        if "prev_output_tokens" not in batch:  # a labeller's batch
+            return
         sample["real_tokens"] = {
             name: int(batch[name].ne(self.padding_idx).sum())
             for name in ("src_tokens", "prev_output_tokens", "original_source")
@@ -113,13 +118,14 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
             )
 
         loss, terms = call_through_wrappers(model, job)
-        sample_size = len(target) if self.sentence_avg else sample["ntokens"]
+        sentences = sample.get("nsentences", len(target))
+        sample_size = sentences if self.sentence_avg else sample["ntokens"]
         log = {
             **terms,
             **{name: terms[name] * sample["ntokens"] for name in _SIZE_TERMS if name in terms},
             "loss": loss.detach().clone(),  # the task zeroes a dummy batch's loss in place
             "ntokens": sample["ntokens"],
-            "nsentences": len(target),
+            "nsentences": sentences,
             "sample_size": sample_size,
         }
         return loss, sample_size, log

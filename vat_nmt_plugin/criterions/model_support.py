@@ -8,6 +8,8 @@ from fairseq.models.lstm import LSTMModel
 from fairseq.models.transformer import TransformerModel, TransformerModelBase
 
 from ..errors import refuse
+from ..models.label_passes import LabelPasses
+from ..models.labeller import Labeller
 from ..models.packed_passes import PackedPasses, packing_obstacle
 from ..models.passes import Passes
 from ..models.robust_transformer import RobustTransformer
@@ -40,9 +42,11 @@ def call_through_wrappers(model: Any, job: Callable[[], Result]) -> Result:
 
 def choose_passes(model: Any, *, searches: bool) -> tuple[type[Passes], str]:
     """Return the forward pass for this model and a description of it, or refuse the model."""
+    if type(model) is Labeller:
+        return LabelPasses, "its own modules"
     if type(model) not in _SUPPORTED:
         refuse(
-            f"this criterion trains --arch robust_transformer*, transformer* and lstm*, "
+            f"this criterion trains --arch robust_transformer*, transformer*, lstm* and labeller, "
             f"not {type(model).__name__}"
         )
     if model.decoder.adaptive_softmax is not None:

@@ -25,14 +25,14 @@ class Objective:
         """`clean`: the passes over the source before any text noise, if the KL compares the two."""
         self.cfg, self.device = cfg, target.device
         self.passes, self.clean_passes = passes, clean or passes
-        self.sides = ("enc", "dec") if cfg.perturb == "both" else (cfg.perturb,)
+        self.sides = tuple(passes.tokens) if cfg.perturb == "both" else (cfg.perturb,)
         self.weights = Weights(cfg.advt_weight, cfg.vat_weight, cfg.vat_kl)
         self.direction = direction_of(cfg)
         self.scored_rows: Tensor | slice = slice(None)
         if cfg.ignore_prefix_size:
             slots = passes.tokens["dec"].places % target.shape[1]
             self.scored_rows = slots.ge(cfg.ignore_prefix_size).nonzero()[:, 0]
-        self.target = passes.tokens["dec"].pack(target)[self.scored_rows]
+        self.target = passes.pack_target(target)[self.scored_rows]
         self.vocabulary = VocabularyLoss(
             *passes.output_layer(),
             self.target,
@@ -151,7 +151,7 @@ class Objective:
             # Drawn even at a rate of 0, so that every pass leaves the generator alike for dropout.
             draws = torch.rand(len(tokens.places), device=self.device)
             if rate := 1 - (1 - self.cfg.word_dropout) * (1 - cutoff * (side in self.sides)):
-                chosen = tokens.ids.ne(passes.stacks[side].dictionary.eos()) & (draws < rate)
+                chosen = passes.is_text(side) & (draws < rate)
                 deltas[side] = cut(passes.embeddings(side), deltas.get(side), chosen)
         return deltas
 

@@ -1,6 +1,7 @@
-"""From systems' translations to every figure of the report."""
+"""From systems' outputs to every figure of the report."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from itertools import cycle, islice
@@ -8,39 +9,34 @@ from typing import Any
 
 import numpy as np
 
-from . import metrics
 from .conditions import CLEAN, Condition
-from .faults import NAMES as FAULTS
-from .faults import count_faults
 from .significance import Resampler, bootstrap_p_value, holm, interval, p_value, seed_p_value
 
-Outputs = Mapping[str, Sequence[Sequence[str]]]  # by condition: each training seed's translations
+Outputs = Mapping[str, Sequence[Sequence[str]]]  # by condition: each training seed's lines
 Scores = Callable[[str, str], np.ndarray]  # (metric, condition) -> [seeds, 1 + resamples]
 Measure = Callable[[Scores], np.ndarray]
 
-_METRICS = ("bleu", "chrf")
 
+class Comparison(ABC):
+    metrics: Sequence[str]  # the first is the one that headlines and shares are about
+    sentence_metric: str  # by which examples are picked
 
-class Comparison:
     def __init__(
         self,
         conditions: Sequence[Condition],
         outputs: Mapping[str, Outputs],
         *,
         baseline: str,
-        lang: str,
-        lowercase: bool,
         resamples: int,
         seed: int,
     ) -> None:
         self.conditions = {condition.name: condition for condition in conditions}
         self.outputs, self.baseline = outputs, baseline
-        self.lang, self.lowercase = lang, lowercase
         self._resampler = cache(lambda segments: Resampler(segments, resamples, seed))
         self._scorer, self.statistics = cache(self._new_scorer), cache(self._statistics)
         self._bootstrapped, self._shuffled = cache(self._bootstrap), cache(self._shuffle)
 
-    def scorer(self, metric: str, condition: str) -> metrics.Scorer:
+    def scorer(self, metric: str, condition: str) -> Any:
         return self._scorer(metric, self.conditions[condition].root.name)
 
     def results(self, system: str) -> dict[str, Any]:
@@ -49,32 +45,21 @@ class Comparison:
             for name in self.conditions
             if name in self.outputs[system]
         }
-        for metric in (*_METRICS, "robust"):
+        for metric in (*self.metrics, "robust"):
             tests = [r[metric]["versus"] for r in rows.values() if "versus" in r.get(metric, ())]
             for test, adjusted in zip(tests, holm([test["p"] for test in tests]), strict=True):
                 test["p_holm"] = adjusted
         return {"conditions": rows, "overall": self._overall(system)}
 
     def _row(self, system: str, name: str) -> dict[str, Any]:
-        condition, runs = self.conditions[name], self.outputs[system][name]
+        condition = self.conditions[name]
         row: dict[str, Any] = {
             metric: self._estimate(system, partial(_mean_score, metric, [name]), [name])
-            for metric in _METRICS
+            for metric in self.metrics
         }
-        if not condition.base:
-            for metric in ("tokenized_bleu", "tokenized_lowercase_bleu"):
-                row[metric] = float(np.mean([*map(self.scorer(metric, name).score, runs)]))
-        elif (base := condition.base.name) in self.outputs[system]:
+        if condition.base and (base := condition.base.name) in self.outputs[system]:
             row |= self._robust(system, [name], base)
-            pairs = zip(self.outputs[system][base], runs, strict=True)
-            agreement = [
-                metrics.consistency(*pair, lowercase=self.lowercase, lang=self.lang)
-                for pair in pairs
-            ]
-            row["consis"] = float(np.mean(agreement))
-        counts = [count_faults(condition.sources, run, condition.references[0]) for run in runs]
-        totals = {fault: np.sum([c[fault] for c in counts], 0).tolist() for fault in FAULTS}
-        return row | {"faults": {k: {"count": n, "of": of} for k, (n, of) in totals.items()}}
+        return row
 
     def _overall(self, system: str) -> dict[str, Any]:
         """Means over the synthetic noises that changed something, and that all systems faced."""
@@ -82,17 +67,20 @@ class Comparison:
         noisy = (c for c in self.conditions.values() if c.noise and c.name in shared)
         if not (names := [c.name for c in noisy if c.noise["changes"]["changed_words"]]):
             return {}
-        overall = {"bleu": self._estimate(system, partial(_mean_score, "bleu", names), names)}
+        main = self.metrics[0]
+        overall = {main: self._estimate(system, partial(_mean_score, main, names), names)}
         return overall | self._robust(system, names, CLEAN)
 
     def _robust(self, system: str, names: list[str], base: str) -> dict[str, Any]:
+        main = self.metrics[0]
+
         def has_a_share(name: str) -> bool:
-            return base in self.outputs[name] and all(self._bootstrapped(name, "bleu", base)[:, 0])
+            return base in self.outputs[name] and all(self._bootstrapped(name, main, base)[:, 0])
 
         if not has_a_share(system):
             return {}
         estimate = self._estimate(
-            system, partial(_kept_share, names, base), [*names, base], ratio=True
+            system, partial(_kept_share, main, names, base), [*names, base], ratio=True
         )
         if not has_a_share(self.baseline):
             estimate.pop("versus", None)
@@ -119,13 +107,9 @@ class Comparison:
             p = max(p, bootstrap_p_value(differences))
         return estimate | {"versus": _with_interval(differences) | {"p": p}}
 
-    def _new_scorer(self, metric: str, root: str) -> metrics.Scorer:
-        references = self.conditions[root].references
-        if metric == "bleu":
-            return metrics.bleu_scorer(references, lowercase=self.lowercase, lang=self.lang)
-        if metric == "chrf":
-            return metrics.chrf_scorer(references, lowercase=self.lowercase)
-        return metrics.tokenized_bleu_scorer(references, self.lang, lowercase="lower" in metric)
+    @abstractmethod
+    def _new_scorer(self, metric: str, root: str) -> Any:
+        """Against the references of the condition `root`, with `statistics` and `scores`."""
 
     def _statistics(self, system: str, metric: str, name: str) -> list[np.ndarray]:
         return [*map(self.scorer(metric, name).statistics, self.outputs[system][name])]
@@ -148,8 +132,8 @@ def _mean_score(metric: str, names: list[str], scores: Scores) -> np.ndarray:
     return np.mean([scores(metric, name) for name in names], 0)
 
 
-def _kept_share(names: list[str], base: str, scores: Scores) -> np.ndarray:
-    noisy, clean = _mean_score("bleu", names, scores), scores("bleu", base)
+def _kept_share(metric: str, names: list[str], base: str, scores: Scores) -> np.ndarray:
+    noisy, clean = _mean_score(metric, names, scores), scores(metric, base)
     return np.divide(100 * noisy, clean, out=np.zeros_like(noisy), where=clean > 0)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from ..corpora.label_scheme import Scheme
 from ..errors import UserError
 from ..text.keyboards import layout_of
 from ..text.misspelling import Lexicon
-from ..text.noise import Noise
+from ..text.noise import MOVE_WORDS, Noise, noised
 
 CLEAN = "clean"
 DEFAULT_NOISE = (
@@ -35,17 +36,29 @@ class Condition:
 
 
 def noisy_conditions(
-    clean: Condition, specs: Sequence[str] | None, *, lang: str, seed: int, lexicon: Lexicon | None
+    clean: Condition,
+    specs: Sequence[str] | None,
+    *,
+    lang: str,
+    seed: int,
+    lexicon: Lexicon | None,
+    scheme: Scheme | None = None,
 ) -> list[Condition]:
     """`specs` are KIND or KIND:RATE,RATE...; None gives the default set."""
+    tagging = bool(scheme and scheme.is_tagging)
     if specs is None:
         specs = [spec for spec in DEFAULT_NOISE if spec != "keyboard" or layout_of(lang)]
+        specs = [spec for spec in specs if not (tagging and _parse(spec)[0] in MOVE_WORDS)]
         specs += ["natural"] if lexicon else []
     conditions = {}
     for kind, rates in map(_parse, (spec for spec in specs if spec != "none")):
+        if tagging and kind in MOVE_WORDS:
+            raise UserError(f"--noise {kind}: adds, drops or moves words, so tags would not fit")
         for rate in rates:
             noise = Noise(kind, rate, seed=seed, lang=lang, lexicon=lexicon)
-            sources = list(noise.apply(clean.sources))
+            sources = [
+                noised(x, noise, tagging=tagging) if scheme else noise(x) for x in clean.sources
+            ]
             name = f"{kind}-{noise.rate:g}"
             label = kind if noise.rate == 1 else f"{kind} {100 * noise.rate:g}%"
             facts = {"kind": kind, "rate": noise.rate, "changes": asdict(noise.changes)}

@@ -22,7 +22,7 @@ def telling_examples(comparison: Comparison) -> list[dict[str, Any]]:
         for rival in rivals:
             pair = (baseline, name), rival
             if rival != pair[0] and all(text in outputs[system] for system, text in pair):
-                first, second = (_segment_chrf(comparison, *side) for side in pair)
+                first, second = (_segment_scores(comparison, *side) for side in pair)
                 gaps += [
                     (b - a, name, line, pair, (a, b))
                     for line, (a, b) in enumerate(zip(first, second, strict=True))
@@ -48,7 +48,7 @@ def telling_examples(comparison: Comparison) -> list[dict[str, Any]]:
             {
                 "system": system if text == name else f"{system}, without noise",
                 "text": outputs[system][text][0][line],
-                "chrf": score,
+                comparison.sentence_metric: score,
             }
             for (system, text), score in zip(pair, scores, strict=True)
         ]
@@ -64,9 +64,10 @@ def telling_examples(comparison: Comparison) -> list[dict[str, Any]]:
     return examples
 
 
-def _segment_chrf(comparison: Comparison, system: str, name: str) -> list[float]:
-    statistics = comparison.statistics(system, "chrf", name)[0]
-    return comparison.scorer("chrf", name).scores(statistics).tolist()
+def _segment_scores(comparison: Comparison, system: str, name: str) -> list[float]:
+    metric = comparison.sentence_metric
+    statistics = comparison.statistics(system, metric, name)[0]
+    return comparison.scorer(metric, name).scores(statistics).tolist()
 
 
 def mark_changes(clean: str, noisy: str) -> list[tuple[str, str]]:

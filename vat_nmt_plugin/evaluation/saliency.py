@@ -38,6 +38,7 @@ def influence(parts_of: Callable[[Tensor], list[Tensor]], tokens: int, width: in
             return torch.stack([forward_ad.unpack_dual(part)[1].abs().sum() for part in parts])
 
     chunks = torch.arange(width).split(_COPIES_AT_ONCE)
-    with sdpa_kernel(SDPBackend.MATH):  # the fused kernels have no forward-mode derivative
+    # The fused kernels of attention and LSTMs have no forward-mode derivative.
+    with sdpa_kernel(SDPBackend.MATH), torch.backends.mkldnn.flags(False, None, None, None):
         moves = [[moved(token, chunk) for chunk in chunks] for token in range(tokens)]
     return torch.stack([torch.stack(of_token).sum(0) for of_token in moves], 1)

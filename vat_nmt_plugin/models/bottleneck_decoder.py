@@ -18,7 +18,7 @@ VIB_MEND = (
 
 def add_bottleneck_args(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--bottleneck", choices=KINDS, help="on the last decoder state (default: none)")
+    add("--bottleneck", choices=KINDS, help="on the last state (default: none)")
     add("--bottleneck-heads", type=int, metavar="K", help=f"default: {DEFAULT_HEADS}")
     add("--bottleneck-dim", type=int, metavar="N", help="latent size (default: the model's width)")
 
@@ -39,22 +39,24 @@ def bottleneck_kind(args: Any) -> str:
     return kind
 
 
+def build_bottleneck(args: Any, width: int) -> Bottleneck | None:
+    kind, latent = bottleneck_kind(args), getattr(args, "bottleneck_dim", None)
+    if kind == "heads":
+        heads = getattr(args, "bottleneck_heads", None) or DEFAULT_HEADS
+        return HeadsBottleneck(width, heads, latent)
+    return VariationalBottleneck(width, latent) if kind == "vib" else None
+
+
 class BottleneckDecoder(TransformerDecoder):
     """The bottleneck reads one position at a time, so incremental decoding needs no new state."""
 
     def __init__(self, args: Any, *others: Any, **options: Any) -> None:
         super().__init__(args, *others, **options)
-        width, latent = self.output_embed_dim, getattr(args, "bottleneck_dim", None)
-        heads = getattr(args, "bottleneck_heads", None) or DEFAULT_HEADS
-        self.bottleneck: Bottleneck = (
-            VariationalBottleneck(width, latent)
-            if args.bottleneck == "vib"
-            else HeadsBottleneck(width, heads, latent)
-        )
+        self.bottleneck: Any = build_bottleneck(args, self.output_embed_dim)
 
     def output_layer(self, features: Tensor) -> Tensor:
         return super().output_layer(self.bottleneck(features))
 
 
 def bottleneck_of(model: Any) -> Bottleneck | None:
-    return getattr(getattr(model, "decoder", None), "bottleneck", None)
+    return getattr(getattr(model, "decoder", model), "bottleneck", None)

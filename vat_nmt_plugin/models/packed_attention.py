@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from ..objectives.precision import widen
+from ..objectives.precision import Precision, widen
 from .dropout import dropout_mask
 from .tokens import Tokens, places_of
 
@@ -18,13 +19,18 @@ from .tokens import Tokens, places_of
 class Layout:
     """Maps [tokens, parts x heads x head width] to [parts, sentences x heads, slots, head width].
 
-    Parts are the projections that came out of one product: queries, keys or values.
+    Parts are the projections that came out of one product: queries, keys or values. The packed side
+    may end in filler rows, which get no gradient.
     """
 
-    def __init__(self, tokens: Tokens, heads: int, dtype: torch.dtype) -> None:
+    def __init__(self, tokens: Tokens, heads: int, precision: Precision) -> None:
         self.heads, self.count, lengths = heads, len(tokens.places), tokens.lengths
-        self.dtype = torch.promote_types(dtype, torch.float32)
-        self.slots = tokens.padded.shape[1]
+        self.rows = precision.recurring(self.count, lengths.device, 32)
+        self.dtype = torch.promote_types(precision.dtype, torch.float32)
+        # float16 could overflow in the scores.
+        halves = precision.dtype == torch.bfloat16 and not precision.emulated
+        self.product_dtype = precision.dtype if halves else self.dtype
+        self.slots = precision.recurring(tokens.padded.shape[1], lengths.device, 4)
         positions = torch.arange(self.slots, device=lengths.device)
         self.real = positions < lengths[:, None]  # [sentences, slots]
         # A spare slot repeats its sentence's first token: any finite value will do.
@@ -57,18 +63,22 @@ class Layout:
             rows = torch.arange(spread.numel(), device=device).view_as(spread)
             by_slot = rows.permute(1, 3, 0, 2).flatten(0, 1)
             collect = by_slot[places_of(self.real, self.count)]  # [tokens, parts, heads]
+            collect = F.pad(collect, (0, 0, 0, 0, 0, self.rows - self.count))
             self._indices[parts] = spread.flatten(), collect.flatten()
         return self._indices[parts]
 
     def spread(self, packed: Tensor, parts: int) -> Tensor:
         width = packed.shape[1] // (parts * self.heads)
         rows = packed.reshape(-1, width).index_select(0, self._index(parts)[0])
-        return widen(rows).view(parts, -1, self.slots, width)
+        return rows.to(self.product_dtype).view(parts, -1, self.slots, width)
 
     def collect(self, spread: Tensor, dtype: torch.dtype) -> Tensor:
         parts, width = len(spread), spread.shape[-1]
         rows = spread.view(-1, width).index_select(0, self._index(parts)[1])
-        return rows.view(-1, parts * self.heads * width).to(dtype)
+        rows = rows.view(-1, parts * self.heads * width)
+        if self.rows > self.count:
+            rows[self.count :] = 0
+        return rows.to(dtype)
 
 
 class _Attention(torch.autograd.Function):
@@ -89,28 +99,28 @@ class _Attention(torch.autograd.Function):
         else:
             (queries,), (keys, values) = layout.spread(own, 1), memory_layout.spread(memory, 2)
         ctx.scale = queries.shape[-1] ** -0.5
-        probs = torch.baddbmm(bias, queries, keys.mT, alpha=ctx.scale).softmax(-1)
+        probs = torch.add(bias, widen(torch.bmm(queries, keys.mT)), alpha=ctx.scale).softmax(-1)
         mask = dropout_mask(probs, rate) if rate else None
-        ctx.save_for_backward(queries, keys, values, probs, mask)
+        shares = (probs if mask is None else probs * mask).to(values.dtype)
+        ctx.save_for_backward(queries, keys, values, probs, mask, shares)
         ctx.layout, ctx.memory_layout = layout, None if memory is None else memory_layout
-        mixed = torch.bmm(probs if mask is None else probs * mask, values)
-        return layout.collect(mixed[None], own.dtype)
+        return layout.collect(torch.bmm(shares, values)[None], own.dtype)
 
     @staticmethod
     def backward(ctx: Any, packed_grad: Tensor) -> tuple[Tensor | None, ...]:
-        queries, keys, values, probs, mask = ctx.saved_tensors
+        queries, keys, values, probs, mask, shares = ctx.saved_tensors
         (grad,) = ctx.layout.spread(packed_grad, 1)
         grad.view(-1, grad.shape[-1]).index_fill_(0, ctx.layout.spare_rows, 0.0)
         cross = ctx.memory_layout is not None
         own = queries.new_empty(1 if cross else 3, *queries.shape)
         memory = keys.new_empty(2, *keys.shape) if cross else own[1:]
 
-        torch.bmm((probs if mask is None else probs * mask).mT, grad, out=memory[1])
-        probs_grad = torch.bmm(grad, values.mT)
+        torch.bmm(shares.mT, grad, out=memory[1])
+        probs_grad = widen(torch.bmm(grad, values.mT))
         if mask is not None:
             probs_grad *= mask
         scores_grad = torch._softmax_backward_data(probs_grad, probs, -1, probs.dtype)
-        scores_grad *= ctx.scale
+        scores_grad = scores_grad.mul_(ctx.scale).to(keys.dtype)
         torch.bmm(scores_grad, keys, out=own[0])
         torch.bmm(scores_grad.mT, queries, out=memory[0])
 

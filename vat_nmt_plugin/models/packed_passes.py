@@ -37,7 +37,7 @@ class PackedPasses(Passes):
         """Of one side's tokens, for the attention heads of the stack that reads them."""
         cfg = self.model.cfg
         heads = (cfg.encoder if reader == "enc" else cfg.decoder).attention_heads
-        return self._once(side, heads, lambda tokens: Layout(tokens, heads, self.precision.dtype))
+        return self._once(side, heads, lambda tokens: Layout(tokens, heads, self.precision))
 
     def encode(self, delta: Tensor | None) -> list[Tensor]:
         """Return each decoder layer's keys and values: [source tokens, 2 x width]."""
@@ -56,7 +56,7 @@ class PackedPasses(Passes):
             x = self._block(x, layer, layer.self_attn_layer_norm, self._attend, layout, True)
             x = self._block(x, layer, layer.encoder_attn_layer_norm, self._read, source, layouts)
             x = self._block(x, layer, layer.final_layer_norm, self._feed_forward)
-        return _normalise(x, self.stacks["dec"].layer_norm)
+        return _normalise(x[: layout.count], self.stacks["dec"].layer_norm)
 
     def _embed(self, side: str, delta: Tensor | None) -> Tensor:
         stack, x = self.stacks[side], self.embeddings(side)
@@ -65,6 +65,8 @@ class PackedPasses(Passes):
         x = x * stack.embed_scale
         if (table := stack.embed_positions) is not None:
             x = x + self._once(side, "positions", lambda tokens: tokens.pack(table(tokens.padded)))
+        if filler := self._layout(side, side).rows - len(x):
+            x = F.pad(x, (0, 0, 0, filler))
         return dropout(_normalise(x, stack.layernorm_embedding), self._rate(stack.dropout_module))
 
     def _block(

@@ -46,6 +46,13 @@ class Passes:
     def embeddings(self, side: str) -> Tensor:
         return self.stacks[side].embed_tokens(self.tokens[side].ids)
 
+    def is_text(self, side: str) -> Tensor:
+        """[tokens]: false for symbols that only give a sentence its frame."""
+        return self.tokens[side].ids.ne(self.stacks[side].dictionary.eos())
+
+    def pack_target(self, target: Tensor) -> Tensor:
+        return self.tokens["dec"].pack(target)
+
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
         """The weight and bias that turn features into logits."""
         decoder = self.stacks["dec"]

@@ -46,6 +46,16 @@ class Precision:
     def __str__(self) -> str:
         return str(self.dtype).removeprefix("torch.") + (" (emulated)" if self.emulated else "")
 
+    def recurring(self, count: int, device: torch.device, least_step: int) -> int:
+        """A size of at least `count` that other batches will have too.
+
+        A CPU's bfloat16 kernels are generated for each shape, which takes longer than using them.
+        """
+        if device.type != "cpu" or self.dtype != torch.bfloat16 or self.emulated:
+            return count
+        step = max(2 ** count.bit_length() // 32, least_step)  # 16 sizes to each doubling
+        return -(-count // step) * step
+
     def operand(self, tensor: Tensor) -> Tensor:
         rounded = tensor.to(self.dtype)
         return rounded.float() if self.emulated else rounded

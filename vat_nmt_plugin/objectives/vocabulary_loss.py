@@ -6,6 +6,7 @@ still in the cache, so nothing of the size tokens x vocabulary is kept for the b
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -67,8 +68,11 @@ class VocabularyLoss:
         # Long chunks make faster products. At least four, so that small batches save memory too.
         # A GPU has no cache to stay in, and pays for each kernel.
         most = 512 if weight.is_cpu else 2048
-        rows = chunk_rows or min(max(-(-len(target) // 4), most // 4), most)
-        self.chunks = [slice(start, start + rows) for start in range(0, len(target), rows)]
+        count = len(target)
+        rows = chunk_rows or min(max(count // 256 * 64, most // 4), most)
+        # Multiples of 64 and a short rest: few shapes, so a CPU's generated kernels are reused.
+        edges = sorted({*range(0, count, rows), count // 64 * 64 * weight.is_cpu, count})
+        self.chunks = [slice(*pair) for pair in pairwise(edges)]
 
     def __call__(
         self,

@@ -1,19 +1,21 @@
 """From systems to attacked sentences, and what the attacks achieved."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from random import Random
+from statistics import mean
 from typing import Any
 
 from tqdm import tqdm
 
+from ..corpora.plain import Row
 from ..corpora.word_lists import read_word_lists
-from ..errors import UserError
+from ..errors import UserError, needs_extra
 from ..evaluation.attacks import search
 from ..evaluation.attacks.candidates import (
     Neighbours,
@@ -22,34 +24,16 @@ from ..evaluation.attacks.candidates import (
     word_candidates,
 )
 from ..evaluation.attacks.search import Candidates, Swaps, Victim
-from ..evaluation.attacks.success import attack_scores
-from ..evaluation.metrics import bleu
+from ..evaluation.conditions import Condition
 from ..files import replace_texts, require_own, write_json
 from ..text.keyboards import layout_of
 from ..text.words import Sentence
-from .reference_loss import ReferenceLoss
-from .systems import System
+from .attack_plan import Attack
+from .attack_targets import LabelTarget, Target, TranslationTarget
+from .systems import System, scheme_of
 from .test_sets import find_test_sets
-from .translate import Translator
 
 _MARK = "attack_version"
-
-
-@dataclass(frozen=True)
-class Attack:
-    method: Sequence[str] = ("pwws",)
-    sentences: int = 200
-    budget: float = 0.2
-    wordnet: Path | None = None
-    synonyms: Path | None = None
-    language_model: str | None = None
-    population: int = 60
-    generations: int = 20
-    seed: int = 1
-    beam: int = 5
-
-    def words_allowed(self, sentence: Sentence) -> int:
-        return max(1, int(self.budget * len(sentence.words) + 1e-9))
 
 
 def attack(
@@ -64,20 +48,19 @@ def attack(
     """Write `out`/attack.json and the sentences; return the former. `options` are Attack's."""
     plan = Attack(**options)
     require_own(out / "attack.json", _MARK, ["sentences"])
-    if not 0 < plan.budget <= 1:
-        raise UserError(f"--budget is a share of the words, above 0 and up to 1, not {plan.budget}")
     for system in (system for system in systems if not system.models):
         raise UserError(f"{system.output}: an attack needs a model, not its output")
+    if (scheme := scheme_of(systems)) and any("gradient" in method for method in plan.method):
+        raise UserError("classifiers and taggers are attacked by --method pwws and genetic")
     sets = find_test_sets(systems, src, tgt, **test_set or {})
-    victims = [ReferenceLoss(system.models[0]) for system in systems]
-    usable = (
-        row for row in zip(sets[0].sources, *sets[0].references, strict=True) if row[0].strip()
+    lowercase = not scheme and any(m.subwords.lowercases for s in systems for m in s.models)
+    target_of: Callable[[Any], Target] = (
+        LabelTarget if scheme else partial(TranslationTarget, beam=plan.beam, lowercase=lowercase)
     )
-    rows = list(islice((r for r in usable if all(v.fits(*r[:2]) for v in victims)), plan.sentences))
-    if not rows:
-        raise UserError(f"{sets[0].label}: has no sentence short enough to attack")
-    sources, *references = zip(*rows, strict=True)
-    sentences = [*map(Sentence.of, sources)]
+    firsts = [target_of(system.models[0]) for system in systems]
+    rows = _chosen(sets[0], firsts, plan, shuffled=bool(scheme))
+    sources, references = [row[0] for row in rows], [row[1] for row in rows]
+    sentences = [*map(firsts[0].sentence, sources)]
 
     @cache  # so that all systems and methods face the same lists
     def candidates(of_characters: bool) -> list[Candidates]:
@@ -86,37 +69,23 @@ def attack(
         text = [line for condition in sets for line in condition.sources]
         if (run := systems[0].models[0].run) and run.held_out.exists():
             text += [row[0] for row in run.held_out.held_out_rows()]
-        return _word_candidates(sentences, plan, _neighbours(plan, src, victims[0], text))
+        found = _neighbours(plan, src, firsts[0], text)
+        if scheme and scheme.is_tagging:  # a swap for several words would shift the tags
+            return _word_candidates(
+                sentences, plan, lambda x: [y for y in found(x) if " " not in y]
+            )
+        return _word_candidates(sentences, plan, found)
 
     results: dict[str, Any] = {}
-    lowercase = any(victim.subwords.lowercases for victim in victims)
-    scoring: dict[str, Any] = {"lowercase": lowercase, "lang": tgt}
-    texts: dict[str, Sequence[str]] = {"source.txt": sources, "reference.txt": references[0]}
-    for system, loss in zip(systems, victims, strict=True):
-        translate = Translator(system.models[0], beam=plan.beam).translate
-        folder = system.folder_name
-        before = texts[f"{folder}/clean.{tgt}"] = translate(sources)
-        results[system.name] = {"clean_bleu": bleu(before, *references, **scoring).score}
-        for method in plan.method:
-            lists = candidates(method == "gradient-char")
-            cases = list(zip(sentences, references[0], lists, strict=True))
-            found = search_sentences(method, plan, loss, cases)
-            rng = Random(plan.seed)
-            control = [
-                (search.random_edits(c, len(swaps), rng), 0)
-                for c, (swaps, _) in zip(lists, found, strict=True)
-            ]
-            for name, edits in ((method, found), (f"{method}-random", control)):
-                attacked = [
-                    s.with_swaps(swaps) for s, (swaps, _) in zip(sentences, edits, strict=True)
-                ]
-                after = translate(attacked)
-                texts |= {f"{folder}/{name}.{src}": attacked, f"{folder}/{name}.{tgt}": after}
-                results[system.name][name] = {
-                    **attack_scores(sources, attacked, before, after, *references, **scoring),
-                    "words_changed": sum(len(swaps) for swaps, _ in edits) / len(edits),
-                    "queries": sum(queries for _, queries in edits) / len(edits),
-                }
+    texts: dict[str, Sequence[str]] = {"source.txt": sources, "reference.txt": references}
+    for system, first in zip(systems, firsts, strict=True):
+        one = partial(_attack_model, plan, rows, sentences, candidates, (src, tgt))
+        found, lines = one(first)
+        others = [one(target_of(model))[0] for model in system.models[1:]]
+        results[system.name] = (
+            _mean([found, *others]) | {"seeds": [found, *others]} if others else found
+        )
+        texts |= {f"{system.folder_name}/{name}": text for name, text in lines.items()}
     settings = {
         key: str(value) if isinstance(value, Path) else value for key, value in asdict(plan).items()
     }
@@ -131,19 +100,71 @@ def attack(
     return summary
 
 
+def _chosen(test: Condition, targets: list[Target], plan: Attack, *, shuffled: bool) -> list[Row]:
+    rows = [row for row in zip(test.sources, *test.references, strict=True) if row[0].strip()]
+    if shuffled:  # labelled files are often sorted by label
+        Random(plan.seed).shuffle(rows)
+    rows = list(islice((r for r in rows if all(x.fits(*r[:2]) for x in targets)), plan.sentences))
+    if not rows:
+        raise UserError(f"{test.label}: has no sentence short enough to attack")
+    return rows
+
+
+def _attack_model(
+    plan: Attack,
+    rows: list[Row],
+    sentences: list[Sentence],
+    candidates: Callable[[bool], list[Candidates]],
+    languages: tuple[str, str],
+    target: Target,
+) -> tuple[dict[str, Any], dict[str, Sequence[str]]]:
+    """Its scores, and the lines of each file to keep."""
+    (sources, *references), (src, tgt) = zip(*rows, strict=True), languages
+    before = target.outputs(sources)
+    texts: dict[str, Sequence[str]] = {f"clean.{tgt}": before}
+    clean = target.scores(before, references)
+    results: dict[str, Any] = {f"clean_{metric}": score for metric, score in clean.items()}
+    for method in plan.method:
+        lists = candidates(method == "gradient-char")
+        cases = list(zip(sentences, references[0], lists, strict=True))
+        found, rng = search_sentences(method, plan, target, cases), Random(plan.seed)
+        control = [
+            (search.random_edits(c, len(swaps), rng), 0)
+            for c, (swaps, _) in zip(lists, found, strict=True)
+        ]
+        for name, edits in ((method, found), (f"{method}-random", control)):
+            attacked = [s.with_swaps(x) for s, (x, _) in zip(sentences, edits, strict=True)]
+            after = target.outputs(attacked)
+            texts |= {f"{name}.{src}": attacked, f"{name}.{tgt}": after}
+            results[name] = {
+                **target.damage((sources, attacked, before, after), references),
+                "words_changed": sum(len(swaps) for swaps, _ in edits) / len(edits),
+                "queries": sum(queries for _, queries in edits) / len(edits),
+            }
+    return results, texts
+
+
+def _mean(results: list[Any]) -> Any:
+    if not isinstance(results[0], dict):
+        return mean(results)
+    return {key: _mean([result[key] for result in results]) for key in results[0]}
+
+
 def search_sentences(
     method: str,
     plan: Attack,
-    loss: ReferenceLoss,
+    loss: Any,
     cases: Sequence[tuple[Sentence, str, Candidates]],
 ) -> list[tuple[Swaps, int]]:
     """For each sentence, reference and candidates: the swaps, and the queries that found them."""
 
     def attack_one(number: int) -> tuple[Swaps, int]:
         sentence, reference, candidates = cases[number]
-        victim = Victim(sentence, partial(loss, reference))
+        victim = Victim(sentence, partial(loss, reference), loss.goal)
         task = victim, candidates, plan.words_allowed(sentence)
-        if method == "pwws":
+        if victim.goal < math.inf and victim([{}])[0] >= victim.goal:
+            swaps: Swaps = {}  # it is wrong without any help
+        elif method == "pwws":
             swaps = search.pwws(*task)
         elif method == "genetic":
             sizes: dict[str, Any] = {"population": plan.population, "generations": plan.generations}
@@ -157,7 +178,7 @@ def search_sentences(
         return list(tqdm(found, method, len(cases), disable=None, leave=False))
 
 
-def _neighbours(plan: Attack, lang: str, loss: ReferenceLoss, text: Sequence[str]) -> Neighbours:
+def _neighbours(plan: Attack, lang: str, loss: Target, text: Sequence[str]) -> Neighbours:
     if plan.synonyms:
         lists = read_word_lists(plan.synonyms)
         return lambda word: lists.get(word, ())
@@ -166,7 +187,7 @@ def _neighbours(plan: Attack, lang: str, loss: ReferenceLoss, text: Sequence[str
             raise UserError(
                 f"--wordnet is English, but the source language is {lang}; use --synonyms"
             )
-        with _needs_extra("wordnet"):
+        with needs_extra("wordnet"):
             from ..evaluation.attacks.wordnet import wordnet_synonyms
         return wordnet_synonyms(plan.wordnet)
     # In a joint vocabulary a word's nearest neighbour is its translation, so take source words.
@@ -187,17 +208,7 @@ def _word_candidates(
         )
     if not plan.language_model:
         return lists
-    with _needs_extra("lm"):
+    with needs_extra("lm"):
         from ..evaluation.attacks.language_model import LanguageModel
     model = LanguageModel(plan.language_model)
     return [*map(model.filter, tqdm(sentences, "language model", disable=None, leave=False), lists)]
-
-
-@contextmanager
-def _needs_extra(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise UserError(
-            f"{error.name} is not installed; it comes with the extra `{extra}`"
-        ) from None

@@ -12,13 +12,17 @@ from ..errors import UserError, require_choice, require_count
 from ..evaluation.comparison import Comparison, Outputs
 from ..evaluation.conditions import CLEAN, Condition, noisy_conditions
 from ..evaluation.examples import telling_examples
+from ..evaluation.label_metrics import LabelComparison
 from ..evaluation.report.answer import answers
+from ..evaluation.report.names import NAMES
 from ..evaluation.report.page import REPORT_FILES, write_report
 from ..evaluation.significance import enough_resamples
+from ..evaluation.translation_comparison import TranslationComparison
 from ..files import replace_texts, require_own
-from .outputs import given_outputs, model_outputs
-from .systems import System
-from .test_sets import find_test_sets, natural_noise
+from .outputs import given_outputs, label_outputs, model_outputs
+from .stored_model import StoredLabeller
+from .systems import System, scheme_of
+from .test_sets import find_test_sets, labelling, natural_noise
 from .training_log import read_training_log
 from .translate import DEVICES, ENGINES
 
@@ -58,36 +62,24 @@ def evaluate(
     systems = _baseline_first(systems, settings.baseline)
     require_own(out / "results.json", _MARK, (*REPORT_FILES, "inputs", "outputs"))
     test_set, conditions = build_conditions(systems, src, tgt, settings)
-    # Ready files first: a fault in one should not wait for the decoding.
-    outputs: dict[str, Outputs] = {
-        s.name: given_outputs(s, conditions) if s.output else {} for s in systems
-    }
-    cache = settings.cache or user_cache_path("vat-nmt") / "translations"
-    decoding = {"beam": settings.beam, "engine": settings.engine, "device": settings.device}
-    for system in (system for system in systems if system.models):
-        runs = [
-            model_outputs(model, conditions, Path(cache), **decoding) for model in system.models
-        ]
-        outputs[system.name] = {c.name: [run[c.name] for run in runs] for c in conditions}
-
-    lowers = any(m.subwords.lowercases for s in systems for m in s.models)
     resamples = max(settings.resamples, enough_resamples(len(conditions)))
     statistics = {"resamples": resamples, "seed": settings.seed}
-    comparison = Comparison(
-        conditions,
-        outputs,
-        baseline=systems[0].name,
-        lang=tgt,
-        lowercase=settings.lowercase or lowers,
-        **statistics,
-    )
+    outputs = _outputs(systems, conditions, settings)
+    shared: dict[str, Any] = {"baseline": systems[0].name, **statistics}
+    comparison: Comparison
+    if scheme := scheme_of(systems):
+        comparison = LabelComparison(conditions, outputs, scheme=scheme, **shared)
+    else:
+        lowers = settings.lowercase or any(m.subwords.lowercases for s in systems for m in s.models)
+        comparison = TranslationComparison(
+            conditions, outputs, lang=tgt, lowercase=lowers, **shared
+        )
     results = {
         _MARK: 1,
         **{"src": src, "tgt": tgt, "test_set": test_set, "baseline": systems[0].name},
         "settings": {"beam": settings.beam, **statistics},
-        "signatures": {
-            name: comparison.scorer(name.lower(), CLEAN).signature for name in ("BLEU", "chrF")
-        },
+        "metric": comparison.metrics[0],
+        "signatures": {NAMES[x]: comparison.scorer(x, CLEAN).signature for x in comparison.metrics},
         "conditions": {condition.name: condition.describe() for condition in conditions},
         "systems": {s.name: comparison.results(s.name) | _training(s) for s in systems},
         "examples": telling_examples(comparison),
@@ -99,6 +91,26 @@ def evaluate(
         texts = {f"{name}.txt": runs[0] for name, runs in outputs[system.name].items()}
         replace_texts(out / "outputs" / system.folder_name, texts)
     return results
+
+
+def _outputs(
+    systems: Sequence[System], conditions: Sequence[Condition], settings: Evaluation
+) -> dict[str, Outputs]:
+    # Ready files first: a fault in one should not wait for the decoding.
+    outputs: dict[str, Outputs] = {
+        s.name: given_outputs(s, conditions) if s.output else {} for s in systems
+    }
+    cache = settings.cache or user_cache_path("vat-nmt") / "translations"
+    decoding = {"beam": settings.beam, "engine": settings.engine, "device": settings.device}
+    for system in (system for system in systems if system.models):
+        runs = [
+            label_outputs(model, conditions)
+            if isinstance(model, StoredLabeller)
+            else model_outputs(model, conditions, Path(cache), **decoding)
+            for model in system.models
+        ]
+        outputs[system.name] = {c.name: [run[c.name] for run in runs] for c in conditions}
+    return outputs
 
 
 def _baseline_first(systems: Sequence[System], wanted: str | None) -> list[System]:
@@ -117,11 +129,14 @@ def _baseline_first(systems: Sequence[System], wanted: str | None) -> list[Syste
 def build_conditions(
     systems: Sequence[System], src: str, tgt: str, settings: Evaluation
 ) -> tuple[str, list[Condition]]:
+    data = Path(settings.data) if settings.data else None
+    if (scheme := labelling(systems, data)) and (settings.natural or settings.lowercase):
+        raise UserError("--natural and --lowercase are for translation; see --domain")
     main, *others = find_test_sets(
         systems,
         src,
         tgt,
-        data=Path(settings.data) if settings.data else None,
+        data=data,
         tests=settings.test,
         domains=settings.domain,
         development=settings.development,
@@ -130,7 +145,9 @@ def build_conditions(
     lexicon = read_word_lists(Path(settings.lexicon)) if settings.lexicon else None
     conditions = [
         clean,
-        *noisy_conditions(clean, settings.noise, lang=src, seed=settings.seed, lexicon=lexicon),
+        *noisy_conditions(
+            clean, settings.noise, lang=src, seed=settings.seed, lexicon=lexicon, scheme=scheme
+        ),
     ]
     conditions += [
         *others,

@@ -10,6 +10,7 @@ from itertools import chain, count, islice, takewhile
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ..corpora.label_scheme import Scheme
 from ..corpora.plain import Row, read_lines
 from ..errors import UserError
 from ..files import exclusive, sha256, write_json
@@ -61,6 +62,11 @@ class _Folder:
                 f"{self.FORMAT_VERSION}; upgrade vat-nmt"
             )
         return manifest
+
+    def scheme(self) -> Scheme | None:
+        """The labels of a classifier or tagger; None for translation."""
+        stored = self.read_manifest().get("scheme")
+        return Scheme(**stored) if stored else None
 
     def write_manifest(self, manifest: dict[str, Any]) -> None:
         write_json(self.path / self.MANIFEST, {"format_version": self.FORMAT_VERSION, **manifest})
@@ -115,7 +121,8 @@ class DataFolder(_Folder):
         return _vocabulary_sha256(self.bin, self.subwords)
 
     def training_sha256(self) -> str:
-        return sha256(*sorted(self.bin.glob("train*")))
+        folder = self.path / "text" if self.scheme() else self.bin
+        return sha256(*sorted(folder.glob("train*")))
 
     def is_made_from(self, identity: dict[str, Any]) -> bool:
         """True if the folder is finished, False if it is free. Anything else in it is refused."""

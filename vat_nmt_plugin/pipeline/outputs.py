@@ -1,4 +1,4 @@
-"""Each system's translations of each condition: decoded, cached, or read from the user's files."""
+"""Each system's output for each condition: decoded, cached, or read from the user's files."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from ..corpora.plain import read_lines, write_lines
 from ..errors import UserError
 from ..evaluation.conditions import CLEAN, Condition
 from ..files import atomic
-from .stored_model import StoredModel
+from .stored_model import StoredLabeller, StoredModel
 from .systems import System
 from .translate import Translator
 
@@ -39,6 +39,14 @@ def model_outputs(
             with atomic(files[condition.name]) as draft:
                 write_lines(draft, found[condition.name])
     return found
+
+
+def label_outputs(model: StoredLabeller, conditions: Sequence[Condition]) -> dict[str, list[str]]:
+    from .label import Predictor  # imports fairseq, which takes seconds
+
+    lines = [*dict.fromkeys(line for condition in conditions for line in condition.sources)]
+    labels = dict(zip(lines, Predictor(model).label(lines), strict=True))
+    return {c.name: [labels[line] for line in c.sources] for c in conditions}
 
 
 def given_outputs(system: System, conditions: Sequence[Condition]) -> dict[str, list[list[str]]]:

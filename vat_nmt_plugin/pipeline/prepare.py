@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -22,6 +22,12 @@ _SAMPLE_PAIRS = 1_000_000  # subwords are learnt from at most this many, evenly 
 _ALWAYS_RECORDED = ("src", "tgt", "subwords", "vocab_size")
 
 Splits = dict[str, list[Corpus]]
+Test = TypeVar("Test")
+
+
+def require_language(lang: str) -> None:
+    if not re.fullmatch(r"\w+", lang or ""):  # fairseq separates the pair by a hyphen
+        raise UserError(f"language {lang!r}: use letters, digits and _ only, as in pt_BR")
 
 
 @dataclass(frozen=True)
@@ -38,9 +44,8 @@ class Settings:
     max_ratio: float = MAX_RATIO
 
     def __post_init__(self) -> None:
-        for lang in (self.src, self.tgt):
-            if not re.fullmatch(r"\w+", lang or ""):  # fairseq separates the pair by a hyphen
-                raise UserError(f"language {lang!r}: use letters, digits and _ only, as in pt_BR")
+        require_language(self.src)
+        require_language(self.tgt)
         if self.src == self.tgt:
             raise UserError(f"--src and --tgt are both {self.src!r}; give them different names")
         require_choice("subwords", self.subwords, KINDS)
@@ -89,7 +94,7 @@ def settings_for(out: Path, options: dict[str, Any]) -> Settings:
     return Settings(**{"case": case} | options)
 
 
-def numbered_tests(tests: Sequence[Corpus]) -> Splits:
+def numbered_tests(tests: Sequence[Test]) -> dict[str, list[Test]]:
     return {f"test{index or ''}": [test] for index, test in enumerate(tests)}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from ..errors import UserError
+from ..models.pretrained import DEFAULT_ENCODER, OWN_ENCODERS
 
 PLUGIN_DIR = Path(__file__).resolve().parents[1]
 # Inside the package when installed, beside it in a checkout.
@@ -25,18 +26,33 @@ def names(group: str) -> list[str]:
 
 def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, list[str]]:
     """The common flags, overridden by the size, then by the recipe, then by `extra`."""
-    flags = _read(CONFIG_DIR / "common.yaml")
-    for layer in (
-        _read(find_config("sizes", size)),
-        _read(find_config("recipes", recipe)),
-        _parse(extra),
-    ):
-        # Later flags stay later, so that they also win against an alias.
-        flags = {name: values for name, values in flags.items() if name not in layer} | layer
+    layers = CONFIG_DIR / "common.yaml", find_config("sizes", size), find_config("recipes", recipe)
+    flags = _layered(*map(_read, layers), _parse(extra))
     # The sizes are written for Transformers.
     if "".join(flags.get("arch") or ()).startswith("lstm"):
         flags |= dict.fromkeys(("encoder-normalize-before", "decoder-normalize-before"))
     return {name: values for name, values in flags.items() if values is not None}
+
+
+def resolve_labelling_flags(recipe: str, extra: Sequence[str]) -> dict[str, list[str]]:
+    """For a classifier or tagger: no size, and some shipped recipes have other settings."""
+    folder, own, given = CONFIG_DIR / "labelling", find_config("recipes", recipe), _parse(extra)
+    encoder = "".join(_layered(_read(own), given).get("encoder") or [DEFAULT_ENCODER])
+    paths = [folder / "common.yaml", own]
+    if encoder not in OWN_ENCODERS:
+        paths.insert(1, folder / "pretrained.yaml")
+    if recipe in names("recipes") and recipe in names("labelling"):
+        paths.append(folder / f"{recipe}.yaml")
+    flags = _layered(*map(_read, paths), given, {"encoder": [encoder]})
+    return {name: values for name, values in flags.items() if values is not None}
+
+
+def _layered(*layers: Flags) -> Flags:
+    flags: Flags = {}
+    for layer in layers:
+        # Later flags stay later, so that they also win against an alias.
+        flags = {name: values for name, values in flags.items() if name not in layer} | layer
+    return flags
 
 
 def as_arguments(flags: dict[str, list[str]]) -> list[str]:

@@ -25,6 +25,8 @@ _BATCH_PIECES = 2048
 
 
 class ReferenceLoss:
+    goal = np.inf  # no damage ends a search early
+
     def __init__(self, stored: StoredModel) -> None:
         self.subwords, self.decoder = stored.subwords, FairseqDecoder(stored, Search())
         self.model = self.decoder.model.requires_grad_(False)

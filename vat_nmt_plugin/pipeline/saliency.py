@@ -13,31 +13,32 @@ from ..evaluation.heat_map import FORMATS, SaliencyMap, draw_heat_maps
 from ..evaluation.saliency import influence, latent_parts
 from ..files import atomic, write_json
 from ..models.bottleneck_decoder import DEFAULT_HEADS, bottleneck_of
+from ..models.label_passes import LabelPasses
 from ..models.passes import Passes
+from ..objectives.bottlenecks import Bottleneck, HeadsBottleneck
 from ..objectives.precision import Precision
+from ..tasks.labelled_texts import net_input_of
+from ..text.word_pieces import NO_GROUP
 from .fairseq_decoder import FairseqDecoder
+from .label import Predictor, normalised
 from .search import Search, longest_output
-from .stored_model import StoredModel
+from .stored_model import StoredLabeller, open_run
 
 MAX_PIECES = 64  # time grows with the square of the length, and a wider figure is unreadable
 
 
 def saliency_map(run: Path, sentence: str, *, parts: int = DEFAULT_HEADS) -> SaliencyMap:
     """The influence of each source token, summed over the positions of the model's own output."""
-    stored = StoredModel.of_run(run)
+    if isinstance(stored := open_run(run), StoredLabeller):
+        return _of_labeller(stored, sentence, parts)
     decoder = FairseqDecoder(stored, Search())
     model, subwords = decoder.model, stored.subwords
     pieces = subwords.encode(sentence, subwords.src)
-    most = min(MAX_PIECES, decoder.positions - 1)
-    if not 0 < len(pieces) <= most:
-        raise UserError(f"the sentence has {len(pieces)} subwords; saliency takes 1 to {most}")
+    _require_length(len(pieces), min(MAX_PIECES, decoder.positions - 1))
     if hasattr(model.encoder, "lstm"):
         raise UserError(f"{run}: saliency needs a Transformer, and this is an LSTM")
     bottleneck = bottleneck_of(model)
-    has_heads = bottleneck is not None and bottleneck.kind == "heads"
-    size = bottleneck.latent if bottleneck else model.decoder.output_embed_dim
-    if size % parts and not has_heads:
-        raise UserError(f"{run}: --parts {parts} must divide the latent size, {size}")
+    names = _part_names(run, bottleneck, model.decoder.output_embed_dim, parts)
 
     net_input = decoder.net_input([pieces])
     output = decoder.search(net_input, longest_output(len(pieces)))[0][0]
@@ -50,9 +51,43 @@ def saliency_map(run: Path, sentence: str, *, parts: int = DEFAULT_HEADS) -> Sal
         return latent_parts(passes.decode(memory, None), bottleneck, parts)
 
     values = influence(parts_of, len(pieces), model.encoder.embed_tokens.embedding_dim)
-    names = [f"{'Head' if has_heads else 'Part'} {index + 1}" for index in range(len(values))]
     translation = subwords.decode(decoder.pieces(output), subwords.tgt)
     return SaliencyMap(run.resolve().name, translation, pieces, names, values.tolist())
+
+
+def _of_labeller(stored: StoredLabeller, sentence: str, parts: int) -> SaliencyMap:
+    predictor, run = Predictor(stored), stored.run.path
+    model, pieces, text = predictor.model, predictor.pieces, normalised(sentence, stored.scheme)
+    _require_length(sum(len(pieces.of_word(word)) for word in text.split()), MAX_PIECES)
+    encoded = pieces.encode(text, tagging=stored.scheme.is_tagging)[0]
+    places = [place for place, group in enumerate(encoded.groups) if group != NO_GROUP]
+    names = _part_names(run, model.bottleneck, model.hidden.out_features, parts)
+
+    def parts_of(deltas: Tensor) -> list[Tensor]:
+        net_input = net_input_of([encoded] * len(deltas), pieces.pad)
+        framed = deltas.new_zeros(len(deltas), len(encoded.ids), deltas.shape[-1])
+        framed = framed.index_copy(1, torch.tensor(places), deltas).flatten(0, 1)
+        states = LabelPasses(model, net_input, Precision(torch.float32)).encode(framed)
+        return latent_parts(states, model.bottleneck, parts)
+
+    values = influence(parts_of, len(places), model.encoder.embed_tokens.weight.shape[1])
+    tokens = [piece for word in text.split() for piece in pieces.shown(word)][: len(places)]
+    (label,) = predictor.label([text])
+    return SaliencyMap(run.resolve().name, label, tokens, names, values.tolist())
+
+
+def _require_length(count: int, most: int) -> None:
+    if not 0 < count <= most:
+        raise UserError(f"the sentence has {count} subwords; saliency takes 1 to {most}")
+
+
+def _part_names(run: Path, bottleneck: Bottleneck | None, width: int, parts: int) -> list[str]:
+    if isinstance(bottleneck, HeadsBottleneck):
+        heads = bottleneck.views.out_features // bottleneck.latent
+        return [f"Head {index + 1}" for index in range(heads)]
+    if (size := bottleneck.latent if bottleneck else width) % parts:
+        raise UserError(f"{run}: --parts {parts} must divide the latent size, {size}")
+    return [f"Part {index + 1}" for index in range(parts)]
 
 
 def write_saliency(

@@ -1,39 +1,69 @@
 """Choosing a run's model on the development set."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from random import Random
 from statistics import mean
 from typing import Any
 
 from .. import tensor_files
-from ..evaluation.metrics import bleu
+from ..corpora.label_scheme import Scheme
+from ..evaluation.label_metrics import LabelScorer, label_metrics
+from ..evaluation.metrics import Lines, bleu
+from ..tasks.noise_flags import noise_mix
 from ..text.augmentation import TRAINING_NOISE, NoiseMix
+from ..text.noise import noised
 from .checkpoints import Checkpoint, average_checkpoints, read_checkpoint, updates_of
 from .folders import DataFolder, RunFolder
+from .label import Predictor
 from .resuming import numbered_checkpoints
+from .stored_model import StoredLabeller
 from .translate import Translator
 
 _AVERAGED = 5
-_SCORES = {"clean": "development_bleu", "noisy": "noisy_development_bleu"}
 
 
 def select_model(run: RunFolder, data: DataFolder, choose_on: str) -> dict[str, Any]:
-    """Write the candidate with the best mean greedy development BLEU to `run.model`."""
+    """Write the candidate with the best mean development score to `run.model`."""
     sources, *references = zip(*data.rows("valid"), strict=True)
-    texts = {"clean": sources}
+    manifest, scheme = run.read_manifest(), run.scheme()
+    texts = {"development": sources}
     if choose_on == "both":
-        noise = NoiseMix(TRAINING_NOISE, Random(0), lang=run.read_manifest()["src"])
-        texts["noisy"] = tuple(map(noise, sources))
-    candidates = _candidates(run)
+        texts["noisy_development"] = tuple(map(_noise(manifest, scheme), sources))
+    metric, candidates = label_metrics(scheme)[0] if scheme else "bleu", _candidates(run)
+    if scheme and "lowest_loss" in candidates:  # fairseq's best is by accuracy here
+        candidates["most_accurate"] = candidates.pop("lowest_loss")
     scores: dict[str, dict[str, float]] = {text: {} for text in texts}
     for name, checkpoint in candidates.items():
-        translator = Translator(run.path, beam=1, checkpoint=checkpoint)
-        options = {"lowercase": translator.subwords.lowercases, "lang": translator.subwords.tgt}
+        score = _scoring(run, checkpoint, metric, references)
         for text, lines in texts.items():
-            scores[text][name] = bleu(translator.translate(lines), *references, **options).score
+            scores[text][name] = score(lines)
     chosen = max(candidates, key=lambda name: mean(found[name] for found in scores.values()))
     tensor_files.save(candidates[chosen], run.model)
     record = {"chosen": chosen, "chosen_on": choose_on, "updates": updates_of(candidates["last"])}
-    return record | {_SCORES[text]: found for text, found in scores.items()}
+    return record | {f"{text}_{metric}": found for text, found in scores.items()}
+
+
+def _noise(manifest: dict[str, Any], scheme: Scheme | None) -> Callable[[str], str]:
+    usual = NoiseMix(TRAINING_NOISE, Random(0), lang=manifest["src"])
+    if not scheme:
+        return usual
+    spec, lexicon = (
+        "".join(manifest["flags"].get(x, [])) for x in ("source-noise", "noise-lexicon")
+    )
+    own = noise_mix(spec or "none", lexicon, manifest["src"], Random(0))
+    return partial(noised, noise=own or usual, tagging=scheme.is_tagging)
+
+
+def _scoring(
+    run: RunFolder, checkpoint: Checkpoint, metric: str, references: Sequence[Lines]
+) -> Callable[[Lines], float]:
+    if scheme := run.scheme():
+        predictor = Predictor(StoredLabeller.of_run(run.path, finished=False), checkpoint)
+        return lambda x: LabelScorer(metric, scheme, references[0]).score(predictor.label(x))
+    translator = Translator(run.path, beam=1, checkpoint=checkpoint)
+    options = {"lowercase": translator.subwords.lowercases, "lang": translator.subwords.tgt}
+    return lambda lines: bleu(translator.translate(lines), *references, **options).score
 
 
 def _candidates(run: RunFolder) -> dict[str, Checkpoint]:

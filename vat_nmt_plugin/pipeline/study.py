@@ -17,7 +17,8 @@ from .folders import DataFolder, RunFolder
 from .jobs import Cluster
 from .prepare import prepare
 from .prepare_known import prepare_known
-from .stored_model import StoredModel
+from .prepare_labelled import prepare_labelled
+from .stored_model import open_run
 from .study_plan import Study, Variant
 from .systems import System
 from .train import train
@@ -33,6 +34,7 @@ class StudyRunner:
     local: Sequence[Path] = ()  # where archives and monolingual files lie
     cluster: Cluster = field(default_factory=Cluster)
     failures: list[str] = field(default_factory=list)
+    attacked: dict[Path, dict[str, Any]] = field(default_factory=dict)  # each attack's results
 
     def describe(self) -> Iterator[str]:
         """One line for each run: its state and what it trains."""
@@ -41,7 +43,8 @@ class StudyRunner:
                 for seed in self.study.seeds:
                     run = RunFolder(self._run_path(name, variant, seed))
                     state = "done" if run.model.exists() else "begun" if run.exists() else "to do"
-                    flags = ["--recipe", variant.recipe, "--size", variant.size]
+                    flags = ["--recipe", variant.recipe]
+                    flags += [] if "task" in self.study.data[name] else ["--size", variant.size]
                     yield f"{state}: {run.path}: {shlex.join(flags + self._flags(variant, seed))}"
 
     def run(self) -> dict[Path, dict[str, Any]]:
@@ -60,6 +63,11 @@ class StudyRunner:
         data = {False: self._prepared(name, spec)}
         settings = DataFolder(data[False]).read_manifest()["settings"]
         options = {"data": data[False], **self.study.evaluate}
+        attacks = {
+            folder: plan
+            | ({"synonyms": self._find(plan["synonyms"])} if "synonyms" in plan else {})
+            for folder, plan in self.study.attacks.items()
+        }
         # A fault in the test sets should show before the training.
         build_conditions([], settings["src"], settings["tgt"], Evaluation(**options))
         if any(variant.backtranslated for variant in self.study.variants):
@@ -70,9 +78,16 @@ class StudyRunner:
             raise UserError("no run finished, so there is no report")
         if options["baseline"] not in [system.name for system in systems]:
             options["baseline"] = systems[0].name
-        return evaluate(
-            systems, settings["src"], settings["tgt"], self.out / name / "report", **options
-        )
+        task = systems, settings["src"], settings["tgt"]
+        results = evaluate(*task, self.out / name / "report", **options)
+        test_set = {"data": data[False], "tests": options.get("test", ())}
+        test_set["development"] = options.get("development", False)
+        for folder, plan in attacks.items():
+            from .attack import attack  # imports fairseq, which takes seconds
+
+            with self._survived(out := self.out / name / f"attack-{folder}"):
+                self.attacked[out] = attack(*task, out, test_set=test_set, **plan)
+        return results
 
     def _trained(self, name: str, data: dict[bool, Path]) -> list[System]:
         """The systems that have at least one finished run."""
@@ -95,11 +110,11 @@ class StudyRunner:
             if failure:
                 failed.add(self.out / job)
                 self._note(self.out / job, failure)
-        models: dict[str, list[StoredModel]] = {system: [] for system in paths}
+        models: dict[str, list[Any]] = {system: [] for system in paths}
         for system, runs in paths.items():
             for path in (path for path in runs if path not in failed):
                 with self._survived(path):
-                    models[system].append(StoredModel.of_run(path))
+                    models[system].append(open_run(path))
         return [System(system, found) for system, found in models.items() if found]
 
     def _prepared(self, name: str, spec: dict[str, Any]) -> Path:
@@ -107,7 +122,14 @@ class StudyRunner:
             return Path(spec["path"])
         out = self.out / name / "data"
         options = {k: v for k, v in spec.items() if k not in ("corpus", "mono", "test")}
-        if "corpus" in spec:
+        if "task" in spec:
+            files = {key: [*map(self._find, spec.get(key, ()))] for key in ("train", "test")}
+            options |= {
+                "train": files["train"],
+                "valid": "valid" in spec and self._find(spec["valid"]),
+            }
+            prepare_labelled(out=out, tests=files["test"], **options)
+        elif "corpus" in spec:
             prepare_known(
                 spec["corpus"], out=out, local=self.local, tests=spec.get("test", ()), **options
             )
@@ -131,17 +153,23 @@ class StudyRunner:
         )
         return out
 
-    def _find(self, file: str) -> Path:
+    def _located(self, file: str) -> Path:
         places = [Path(file), *(folder / file for folder in self.local)]
-        if found := next(filter(Path.is_file, places), None):
-            return found
-        raise UserError(f"{file}: no such file here or in a --from folder")
+        return next(filter(Path.is_file, places), places[0])
+
+    def _find(self, file: str) -> Path:
+        if not (found := self._located(file)).is_file():
+            raise UserError(f"{file}: no such file here or in a --from folder")
+        return found
 
     def _run_path(self, name: str, variant: Variant, seed: int) -> Path:
         return self.out / name / variant.name / f"seed-{seed}"
 
     def _flags(self, variant: Variant, seed: int) -> list[str]:
-        return [*variant.flags, *self.extra_flags, "--seed", str(seed)]
+        flags = [*variant.flags, *self.extra_flags, "--seed", str(seed)]
+        for place in (n + 1 for n, flag in enumerate(flags) if flag == "--noise-lexicon"):
+            flags[place] = str(self._located(flags[place]))
+        return flags
 
     @contextmanager
     def _survived(self, what: object) -> Iterator[None]:

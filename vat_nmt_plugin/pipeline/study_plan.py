@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,24 @@ from typing import Any
 from ..corpora.catalogue import known_corpus
 from ..errors import UserError
 from ..evaluation.conditions import CLEAN, Condition, noisy_conditions
+from .attack_plan import DEBIAN_WORDNET, Attack
 from .evaluate import Evaluation
 from .folders import DataFolder
 from .prepare import Settings
+from .prepare_labelled import LabelSettings
 from .recipes import as_arguments, find_config, flags_of, read_yaml, resolve_flags
 
 _BLOCK_KEYS = ("recipes", "size", "flags", "grid", "backtranslated")
-_KEYS = ("data", "systems", "seeds", "evaluate", "backtranslate", *_BLOCK_KEYS)
-_SETTINGS = [field.name for field in fields(Settings)]
+_KEYS = ("data", "systems", "seeds", "evaluate", "attack", "backtranslate", *_BLOCK_KEYS)
+_SETTINGS = [x.name for x in fields(Settings)]
 _DATA_KEYS = ("corpus", "train", "valid", "test", "mono", "path", *_SETTINGS)
+_LABEL_SETTINGS = [x.name for x in fields(LabelSettings)]
+_ATTACK_KEYS = [x.name for x in fields(Attack)]
 _BACKTRANSLATE_KEYS = ("method", "beam", "topk", "ratio", "upsample", "tag", "seed")
-_LISTS = ("recipes", "seeds", "systems", "train", "test", "mono", "domain", "natural", "noise")
+_LISTS = (
+    *("recipes", "seeds", "systems", "train", "test", "mono", "domain", "natural", "noise"),
+    "text_column",
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,7 @@ class Study:
     evaluate: dict[str, Any]
     backtranslate: dict[str, Any]
     reverse: Variant  # how a reverse model is trained
+    attacks: dict[str, dict[str, Any]] = field(default_factory=dict)  # by their folders' names
 
 
 def read_study(name: str, data: Path | None = None, seeds: list[int] | None = None) -> Study:
@@ -96,10 +104,28 @@ def _study(top: dict[str, Any], override: Path | None) -> Study:
 
         Plan(**backtranslate)
     reverse = next(_variants(top, {"recipes": ["baseline"], "grid": None}))
-    return Study(sets, variants, seeds, evaluate, backtranslate, reverse)
+    attacks = _mapping(top.get("attack", {}), None, "attack")
+    attacks = {_safe(name): _attack(name, spec) for name, spec in attacks.items()}
+    return Study(sets, variants, seeds, evaluate, backtranslate, reverse, attacks)
+
+
+def _attack(name: str, spec: Any) -> dict[str, Any]:
+    spec = _mapping(spec, _ATTACK_KEYS, f"attack: {name}")
+    if isinstance(spec.get("method"), str):
+        spec["method"] = [spec["method"]]
+    if wordnet := spec.get("wordnet"):
+        spec["wordnet"] = DEBIAN_WORDNET if wordnet is True else Path(wordnet)
+    Attack(**spec)
+    return spec
 
 
 def _data_set(name: str, spec: Any) -> dict[str, Any]:
+    if isinstance(spec, dict) and "task" in spec:
+        spec = _mapping(spec, ("train", "valid", "test", *_LABEL_SETTINGS), f"data: {name}")
+        if "train" not in spec:
+            raise UserError(f"data: {name} lacks train")
+        LabelSettings(**{key: value for key, value in spec.items() if key in _LABEL_SETTINGS})
+        return spec
     spec = _mapping({"path": spec} if isinstance(spec, str) else spec, _DATA_KEYS, f"data: {name}")
     if "path" in spec:
         return _mapping(spec, ("path", "mono"), f"data: {name}, which has a path")

@@ -5,13 +5,15 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from ..corpora.label_scheme import Scheme
 from ..corpora.plain import read_lines
 from ..errors import UserError
 from ..text.case_markers import TITLE
 from ..text.subwords import SETTINGS, load_subwords
 from .folders import RunFolder
-from .stored_model import StoredModel
+from .stored_model import StoredLabeller, StoredModel, open_run
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +21,7 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class System:
     name: str
-    models: Sequence[StoredModel] = ()  # several: one recipe with several seeds
+    models: Sequence[Any] = ()  # StoredModels or StoredLabellers: one recipe, with several seeds
     output: Path | None = None  # in place of models: a file, or a folder of CONDITION.txt
 
     @property
@@ -53,7 +55,7 @@ def open_systems(specs: Sequence[str], foreign: Foreign) -> tuple[list[System], 
         path: path.is_dir() and (RunFolder(path).exists() or not any(path.glob("*.[tT][xX][tT]")))
         for _, path in named
     }
-    runs = {path: StoredModel.of_run(path) for path in is_run if is_run[path]}
+    runs = {path: open_run(path) for path in is_run if is_run[path]}
     src, tgt = _languages(runs, foreign)
     systems: list[System] = []
     for name, path in named:
@@ -67,15 +69,27 @@ def open_systems(specs: Sequence[str], foreign: Foreign) -> tuple[list[System], 
     return systems, src, tgt
 
 
-def _languages(runs: dict[Path, StoredModel], foreign: Foreign) -> tuple[str, str]:
+def scheme_of(systems: Sequence[System]) -> Scheme | None:
+    """What the systems label, which they must share; None if they translate."""
+    labellers = [m for system in systems for m in system.models if isinstance(m, StoredLabeller)]
+    for system in systems if labellers else ():
+        first = labellers[0]
+        if not system.models or not all(isinstance(m, StoredLabeller) for m in system.models):
+            raise UserError(f"{system.name}: only runs can be compared with a classifier or tagger")
+        if not all(first.scheme.matches(model.scheme) for model in system.models):
+            raise UserError(
+                f"{system.name}: has another task or other labels than {first.run.path}"
+            )
+    return labellers[0].scheme if labellers else None
+
+
+def _languages(runs: dict[Path, StoredModel | StoredLabeller], foreign: Foreign) -> tuple[str, str]:
     src, tgt = foreign.src, foreign.tgt
     for path, model in runs.items():
-        own = model.subwords.src, model.subwords.tgt
+        own = model.languages
         src, tgt = src or own[0], tgt or own[1]
         if own != (src, tgt):
-            raise UserError(
-                f"{path}: translates {'-'.join(own)}, but the comparison is {src}-{tgt}"
-            )
+            raise UserError(f"{path}: is for {'-'.join(own)}, but the comparison is {src}-{tgt}")
     if not (src and tgt):
         raise UserError("without a run of `vat-nmt train`, give the languages with --src and --tgt")
     return src, tgt

@@ -4,14 +4,16 @@ import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from ..corpora.label_scheme import Scheme
 from ..corpora.locate import open_corpus
 from ..corpora.plain import Row
 from ..errors import UserError
 from ..evaluation.conditions import CLEAN, Condition
 from .folders import DataFolder
-from .systems import System, split_name
+from .systems import System, scheme_of, split_name
 
 
 def find_test_sets(
@@ -25,11 +27,18 @@ def find_test_sets(
     development: bool = False,
 ) -> list[Condition]:
     """The main set first: the first of `tests`, of `data`, or of those kept with the runs."""
-    sets = [_read(spec, src, tgt) for spec in tests] or _stored(
-        systems, src, tgt, data, development
-    )
-    sets += [_read(spec, src, tgt) for spec in domains]
+    read = partial(_read, src=src, tgt=tgt, scheme=labelling(systems, data))
+    sets = [*map(read, tests)] or _stored(systems, src, tgt, data, development)
+    sets += map(read, domains)
     return [replace(sets[0], name=CLEAN), *sets[1:]]
+
+
+def labelling(systems: Sequence[System], data: Path | None) -> Scheme | None:
+    """The scheme of the systems or, before there are any, of their data."""
+    ours, theirs = scheme_of(systems), DataFolder(data).scheme() if data else None
+    if ours and theirs and not ours.matches(theirs):
+        raise UserError(f"{data}: has another task or other labels than the systems")
+    return ours or theirs
 
 
 def natural_noise(spec: str, src: str, tgt: str) -> list[Condition]:
@@ -65,8 +74,10 @@ def _label(spec: str) -> str:
     return f"{path.parent.name}/{path.name}" if is_generic else path.name
 
 
-def _read(spec: str, src: str, tgt: str) -> Condition:
+def _read(spec: str, src: str, tgt: str, scheme: Scheme | None = None) -> Condition:
     name, path = split_name(spec)
+    if scheme:
+        return _condition(name or _label(path), scheme.read(Path(path)))
     with tempfile.TemporaryDirectory() as scratch:
         return _condition(
             name or _label(path), list(open_corpus(path, src, tgt, Path(scratch)).rows())
@@ -85,7 +96,7 @@ def _stored(
     manifest = folders[0].read_manifest()
     if (langs := tuple(manifest["settings"][side] for side in ("src", "tgt"))) != (src, tgt):
         raise UserError(
-            f"{folders[0].path}: holds {'-'.join(langs)}, but the systems translate {src}-{tgt}"
+            f"{folders[0].path}: holds {'-'.join(langs)}, but the systems are for {src}-{tgt}"
         )
     tests = [split for split in folders[0].held_out() if split != "valid"]
     if development or not tests:

@@ -1,4 +1,4 @@
-"""From prepared data to a run that can translate."""
+"""From prepared data to a run that can translate or label."""
 
 import importlib.util
 import logging
@@ -9,14 +9,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..corpora.label_scheme import FAIRSEQ_TASKS
 from ..errors import UserError, require_choice
-from ..files import copy_file, discard_drafts, exclusive
+from ..files import copy_file, discard_drafts, exclusive, write_text
 from ..launcher import is_follower
+from ..models.pretrained import CONFIG, OWN_ENCODERS, pretrained_config, pretrained_pieces
+from ..text.word_pieces import TOKENIZER
 from .fairseq_process import run_fairseq_train
 from .folders import DataFolder, RunFolder
-from .recipes import DEFAULT_RECIPE, PLUGIN_DIR, as_arguments, resolve_flags
+from .recipes import (
+    DEFAULT_RECIPE,
+    PLUGIN_DIR,
+    as_arguments,
+    resolve_flags,
+    resolve_labelling_flags,
+)
 from .resuming import check_same_run, has_ended, restore_last_checkpoint
-from .schedule import ENDINGS, derived_flags, number, pinned_shares
+from .schedule import ENDINGS, Flags, derived_flags, number, pinned_shares
 from .search import CHOICE_SETS
 
 logger = logging.getLogger(__name__)
@@ -61,8 +70,8 @@ def train(
 
 
 def _planned(data: DataFolder, recipe: str, size: str, extra: Sequence[str]) -> Manifest:
-    prepared, flags = data.read_manifest(), resolve_flags(recipe, size, extra)
-    settings = prepared["settings"]
+    prepared = data.read_manifest()
+    settings, flags = prepared["settings"], _flags_for(data, recipe, size, extra)
     if number(flags, "bidirectional") and not prepared.get("backtranslation", {}).get("tag", True):
         raise UserError(
             f"{data.path}: was made with --no-tag, so --bidirectional would learn to write its "
@@ -78,10 +87,21 @@ def _planned(data: DataFolder, recipe: str, size: str, extra: Sequence[str]) -> 
     return {
         **{"src": settings["src"], "tgt": settings["tgt"]},
         **{"recipe": recipe, "size": size, "flags": flags, "pinned_flags": pinned_shares(flags)},
+        **({"scheme": prepared["scheme"]} if "scheme" in prepared else {}),
         "data": data.identity(),
         "training_sha256": data.training_sha256(),
         "vocabulary_sha256": data.vocabulary_sha256(),
     }
+
+
+def _flags_for(data: DataFolder, recipe: str, size: str, extra: Sequence[str]) -> Flags:
+    if not (scheme := data.scheme()):
+        if "encoder" in (flags := resolve_flags(recipe, size, extra)):
+            raise UserError(f"{data.path}: is for translation, which has --size, not --encoder")
+        return flags
+    if size != "tiny":
+        raise UserError(f"{data.path}: is for labelling, which has --encoder, not --size")
+    return resolve_labelling_flags(recipe, extra) | {"task": [FAIRSEQ_TASKS[scheme.task]]}
 
 
 def _has_begun(run: RunFolder) -> bool:
@@ -94,7 +114,8 @@ def _with_progress(run: RunFolder, manifest: Manifest) -> Manifest:
         return manifest
     earlier, flags = run.read_manifest(), manifest["flags"]
     check_same_run(run, earlier, manifest)
-    manifest = manifest | {"pinned_flags": earlier["pinned_flags"]}
+    fixed = ("pinned_flags", "run_vocabulary_sha256")
+    manifest = manifest | {name: earlier[name] for name in fixed if name in earlier}
     same_ending = all(earlier["flags"].get(name) == flags.get(name) for name in ENDINGS)
     most = number(flags, "max-update")
     if same_ending or 0 < most <= earlier.get("selection", {}).get("updates", 0):
@@ -126,7 +147,9 @@ def _train_locked(
 
     from .selection import select_model  # imports fairseq, which takes seconds
 
-    usual = "both" if manifest["flags"].get("task") == ["noisy_translation"] else "clean"
+    flags = manifest["flags"]
+    labels_noise = "scheme" in manifest and flags.get("source-noise", ["none"]) != ["none"]
+    usual = "both" if labels_noise or flags.get("task") == ["noisy_translation"] else "clean"
     manifest["selection"] = select_model(run, data, choose_on or usual)
     run.write_manifest(manifest)
     return run.read_manifest()
@@ -134,8 +157,9 @@ def _train_locked(
 
 def _run_fairseq(data: DataFolder, run: RunFolder, manifest: Manifest, log: Path) -> None:
     flags = manifest["flags"]
+    pair = str(data.bin), "--source-lang", manifest["src"], "--target-lang", manifest["tgt"]
     arguments = [
-        *(str(data.bin), "--source-lang", manifest["src"], "--target-lang", manifest["tgt"]),
+        *([str(data.path)] if "scheme" in manifest else pair),
         *("--user-dir", str(PLUGIN_DIR), "--save-dir", str(run.checkpoints)),
         *("--log-format", "json"),
         *as_arguments(flags | derived_flags(flags) | manifest["pinned_flags"]),
@@ -150,9 +174,16 @@ def _copy_vocabulary(data: DataFolder, run: RunFolder, manifest: Manifest) -> No
     for earlier_attempt in (run.subwords, run.held_out.path):
         shutil.rmtree(earlier_attempt, ignore_errors=True)
     copies = {file: run.subwords / file.name for file in data.subwords.iterdir()}
-    copies |= {data.dictionary(x): run.dictionary(x) for x in (manifest["src"], manifest["tgt"])}
+    if "scheme" not in manifest:
+        copies |= {
+            data.dictionary(manifest[x]): run.dictionary(manifest[x]) for x in ("src", "tgt")
+        }
     texts = (file for split in data.held_out() for file in (data.path / "text").glob(f"{split}.*"))
     for file in (*texts, data.path / data.MANIFEST):
         copies[file] = run.held_out.path / file.relative_to(data.path)
     for source, destination in copies.items():
         copy_file(source, destination)
+    if (encoder := "".join(manifest["flags"].get("encoder", OWN_ENCODERS[0]))) not in OWN_ENCODERS:
+        write_text(run.subwords / TOKENIZER, pretrained_pieces(encoder).to_json())
+        write_text(run.subwords / CONFIG, pretrained_config(encoder).to_json_string())
+        manifest["run_vocabulary_sha256"] = run.vocabulary_sha256()

@@ -10,11 +10,11 @@ from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from omegaconf import II
 
-from ..corpora.word_lists import read_word_lists
 from ..errors import refuse, refusing
 from ..flag_fields import as_flag, flag
 from ..text.augmentation import TRAINING_NOISE, Augmenter
 from ..text.subwords import load_subwords
+from .noise_flags import LEXICON_HELP, NOISE_HELP, lexicon_for
 from .noisy_pairs import NoisyPairs
 
 logger = logging.getLogger(__name__)
@@ -24,8 +24,8 @@ _COUNTS = ("noised", "noise_too_long")
 
 @dataclass
 class NoisyTranslationConfig(TranslationConfig):
-    source_noise: str = flag(TRAINING_NOISE, "KIND:RATE:SHARE,... or none")
-    noise_lexicon: str = flag("", "for natural noise: a word and its misspellings on each line")
+    source_noise: str = flag(TRAINING_NOISE, NOISE_HELP)
+    noise_lexicon: str = flag("", LEXICON_HELP)
     subword_sampling: float = flag(0.05, "chance that a source subword is split in two")
     copy_rate: float = flag(0.0, "share of the pairs that teach the model to copy a placeholder")
     bidirectional: float = flag(
@@ -65,12 +65,10 @@ class NoisyTranslationTask(TranslationTask):
             refuse("text noise cannot be combined with --load-alignments or --num-batch-buckets")
         if cfg.train_subset in cfg.valid_subset.split(","):
             refuse("--valid-subset cannot name the training set, which this task noises")
-        if cfg.noise_lexicon and "natural" not in cfg.source_noise:
-            refuse("--noise-lexicon has no effect without natural:RATE:SHARE in --source-noise")
         folder = Path(utils.split_paths(cfg.data)[0]).resolve().parent / "subwords"
         with refusing("--task noisy_translation: "):
             subwords = load_subwords(folder)
-            lexicon = read_word_lists(Path(cfg.noise_lexicon)) if cfg.noise_lexicon else None
+            lexicon = lexicon_for(cfg.source_noise, cfg.noise_lexicon)
             subwords.src, subwords.tgt = cfg.source_lang, cfg.target_lang
             augmenter = Augmenter(
                 subwords, cfg.source_noise, cfg.subword_sampling, cfg.copy_rate, lexicon

@@ -20,6 +20,7 @@ _MISSPELLINGS = (
 )
 _STYLES = ("upper", "lower", "title", "punctuation", "diacritics")  # habits of a whole text
 KINDS = (*_MISSPELLINGS, *_STYLES, "word-drop", "word-repeat", "word-swap", "emoji", "url")
+MOVE_WORDS = ("punctuation", "word-drop", "word-repeat", "word-swap", "emoji", "url")
 
 _SPACE = re.compile(r"(\s+)")
 # Not inside a number, whose value would change.
@@ -111,6 +112,12 @@ class Noise:
     def _url(self) -> str:
         path = "".join(self.rng.choices(string.ascii_letters + string.digits, k=6))
         return f"https://example.{self.rng.choice(('com', 'org', 'net'))}/{path}"
+
+
+def noised(line: str, noise: Callable[[str], str], *, tagging: bool) -> str:
+    """For labelling: a pair's texts are noised apart, and tagged text keeps its number of words."""
+    changed = "\t".join(map(noise, line.split("\t")))
+    return line if tagging and changed.count(" ") != line.count(" ") else changed
 
 
 def _sparing_urls(edit: Callable[[str], str]) -> Callable[[str], str]:

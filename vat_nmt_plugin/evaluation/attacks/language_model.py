@@ -1,4 +1,4 @@
-"""Keeps the candidates that a causal language model finds likeliest in their sentence."""
+"""Keeps the candidates that a causal language model finds likeliest among their neighbours."""
 
 import torch
 import torch.nn.functional as F
@@ -10,6 +10,7 @@ from ...text.words import Sentence
 from .search import Candidates
 
 _KEPT = 4
+_CONTEXT = 4  # words on each side; whole texts would cost the square of their length
 
 
 class LanguageModel:
@@ -25,7 +26,12 @@ class LanguageModel:
         kept = dict(candidates)
         for place, words in candidates.items():
             if len(words) > _KEPT:
-                scores = self.log_probabilities([sentence.with_swaps({place: w}) for w in words])
+                start, end = max(place - _CONTEXT, 0), place + _CONTEXT + 1
+                near = Sentence(
+                    sentence.words[start:end], ["", *sentence.gaps[start + 1 : end + 1]]
+                )
+                texts = [near.with_swaps({place - start: word}).rstrip() for word in words]
+                scores = self.log_probabilities(texts)
                 kept[place] = [words[index] for index in scores.topk(_KEPT).indices]
         return kept
 

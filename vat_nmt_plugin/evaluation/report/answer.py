@@ -4,6 +4,7 @@ from typing import Any
 
 from ..conditions import CLEAN
 from ..significance import LEVEL, verdict
+from .names import NAMES, capitalised
 
 Results = dict[str, Any]
 
@@ -23,29 +24,30 @@ def _evidence(versus: dict[str, float]) -> str:
 
 def _against_baseline(results: Results, name: str) -> dict[str, Any]:
     baseline, system = results["baseline"], results["systems"][name]
-    clean = system["conditions"].get(CLEAN, {}).get("bleu", {})
-    robust, noisy = (system["overall"].get(metric, {}) for metric in ("robust", "bleu"))
+    main, title = results["metric"], NAMES[results["metric"]]
+    clean = system["conditions"].get(CLEAN, {}).get(main, {})
+    robust, noisy = (system["overall"].get(metric, {}) for metric in ("robust", main))
     details = []
     for words, estimate, unit in (
-        ("Share of clean BLEU kept under noise", robust, "%"),
-        ("BLEU under noise", noisy, ""),
-        ("BLEU on clean text", clean, ""),
+        (f"Share of clean {title} kept under noise", robust, "%"),
+        (f"{title} under noise", noisy, ""),
+        (f"{title} on clean text", clean, ""),
     ):
         if versus := estimate.get("versus"):
             ours, theirs = estimate["score"], estimate["score"] - versus["score"]
             details.append(
-                f"{words}: {ours:.1f}{unit} against {theirs:.1f}{unit} ({_evidence(versus)})."
+                f"{capitalised(words)}: {ours:.1f}{unit} against {theirs:.1f}{unit} ({_evidence(versus)})."
             )
     tests = {
-        results["conditions"][condition]["label"]: row["bleu"]["versus"]
+        results["conditions"][condition]["label"]: row[main]["versus"]
         for condition, row in system["conditions"].items()
-        if "versus" in row["bleu"]
+        if "versus" in row[main]
     }
     for word, sign in (("Higher", 1), ("Lower", -1)):
         found = [(label, test["score"]) for label, test in tests.items() if verdict(test) == sign]
         if found:
             listing = (f"{x} ({gap:+.1f})" for x, gap in sorted(found, key=lambda f: -abs(f[1])))
-            details.append(f"{word} BLEU beyond chance on: {', '.join(listing)}.")
+            details.append(f"{word} {title} beyond chance on: {', '.join(listing)}.")
 
     def sign_of(estimate: dict[str, Any]) -> int:
         return verdict(estimate.get("versus"))
@@ -71,10 +73,10 @@ def _against_baseline(results: Results, name: str) -> dict[str, Any]:
 
 def _alone(results: Results) -> dict[str, Any]:
     name, system = results["baseline"], results["systems"][results["baseline"]]
-    rows = system["conditions"]
+    rows, main = system["conditions"], results["metric"]
     first = CLEAN if CLEAN in rows else next(iter(rows))
     label = "clean text" if first == CLEAN else results["conditions"][first]["label"]
-    headline = f"{name} scores {rows[first]['bleu']['score']:.1f} BLEU on {label}"
+    headline = f"{name} scores {rows[first][main]['score']:.1f} {NAMES[main]} on {label}"
     if robust := system["overall"].get("robust"):
         headline += f" and keeps {robust['score']:.0f}% of that under noise"
     kept = sorted(

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..conditions import CLEAN
+from .names import NAMES, capitalised
 
 Results = dict[str, Any]
 
@@ -26,7 +27,8 @@ _PANELS_ACROSS = 3
 
 
 def noise_chart(results: Results) -> str:
-    """BLEU against the rate: a panel for each kind with several rates, or else for each kind."""
+    """The score against the rate: a panel for each kind with several rates, or else for each kind."""
+    main = results["metric"]
     by_kind: dict[str, dict[float, str]] = {}
     for name, facts in results["conditions"].items():
         if "kind" in facts:
@@ -37,7 +39,7 @@ def noise_chart(results: Results) -> str:
         for panel, (kind, names) in zip(panels, by_kind.items(), strict=True):
             for style, system in _styled(results):
                 points = [
-                    (100 * rate, *(row["bleu"][key] for key in ("score", "low", "high")))
+                    (100 * rate, *(row[main][key] for key in ("score", "low", "high")))
                     for rate, name in sorted(names.items())
                     if (row := system["conditions"].get(name))
                 ]
@@ -48,7 +50,10 @@ def noise_chart(results: Results) -> str:
                         rates, low, high, color=style["color"], alpha=0.1, linewidth=0
                     )
             panel.set(
-                title=kind, xlabel="Words hit (%)", ylabel="BLEU", xticks=[100 * r for r in names]
+                title=kind,
+                xlabel="Words hit (%)",
+                ylabel=capitalised(NAMES[main]),
+                xticks=[100 * r for r in names],
             )
     return svg.getvalue()
 

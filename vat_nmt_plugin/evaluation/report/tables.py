@@ -9,6 +9,7 @@ from tabulate import tabulate
 
 from ..faults import NAMES as FAULTS
 from ..significance import verdict
+from .names import NAMES, capitalised
 
 Results = dict[str, Any]
 
@@ -69,17 +70,24 @@ def score_tables(results: Results) -> Iterator[Table]:
     )
     compared = compared if len(systems) > 1 else "95% intervals in brackets."
     papers = "Over Moses tokens, for comparison with papers only. It is not sacreBLEU."
+    main = results["metric"]
+    kept = f"{capitalised(NAMES[main])} under noise as a percentage of that without it. {compared}"
     for metric, title, note in (
-        ("bleu", "BLEU", compared),
-        ("robust", "ROBUST", f"BLEU under noise as a percentage of BLEU without it. {compared}"),
-        ("chrf", "chrF", compared),
+        (main, capitalised(NAMES[main]), compared),
+        ("robust", "ROBUST", kept),
+        *((x, capitalised(NAMES[x]), compared) for x in ("chrf", "accuracy") if x != main),
         ("consis", "CONSIS", "How far translations stay the same under noise, from 0 to 100."),
         ("tokenized_bleu", "Tokenised BLEU", papers),
         ("tokenized_lowercase_bleu", "Tokenised BLEU, lower-cased", papers),
     ):
         if rows := by_condition(metric):
             yield Table(title, note, ["Condition", *systems], rows)
+    if main == "bleu":
+        yield _fault_table(results)
 
+
+def _fault_table(results: Results) -> Table:
+    systems, conditions = results["systems"], results["conditions"]
     groups = {
         "without noise": [name for name, facts in conditions.items() if not facts["base"]],
         "with noise": [name for name, facts in conditions.items() if facts["base"]],
@@ -96,14 +104,15 @@ def score_tables(results: Results) -> Iterator[Table]:
         for group, names in groups.items()
     ]
     note = "Shares of the numbers, URLs and lines in the input."
-    yield Table("Faults", note, ["Fault", *systems], [r for r in rows if set(r[1]) != {Cell()}])
+    return Table("Faults", note, ["Fault", *systems], [r for r in rows if set(r[1]) != {Cell()}])
 
 
 def cost_table(results: Results) -> Table | None:
+    unit = "Target tokens" if results["metric"] == "bleu" else "Labels"
     columns: dict[str, Callable[[dict[str, Any]], str]] = {
         "Updates logged": lambda run: f"{run['updates']:,}",
         "Minutes": lambda run: f"{run['seconds'] / 60:.1f}",
-        "Target tokens per second": lambda run: f"{run['tokens_per_second']:,.0f}",
+        f"{unit} per second": lambda run: f"{run['tokens_per_second']:,.0f}",
         "Precision": lambda run: run["precision"],
     }
     rows = [

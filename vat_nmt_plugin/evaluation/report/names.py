@@ -1,0 +1,7 @@
+"""What the metrics are called in prose."""
+
+NAMES = {"bleu": "BLEU", "chrf": "chrF", "accuracy": "accuracy", "f1": "entity F1"}
+
+
+def capitalised(text: str) -> str:
+    return text if text == NAMES["chrf"] else text[:1].upper() + text[1:]

@@ -1,0 +1,40 @@
+"""What a comparison of translations measures."""
+
+from typing import Any
+
+import numpy as np
+
+from .comparison import Comparison
+from .faults import NAMES as FAULTS
+from .faults import count_faults
+from .metrics import Scorer, bleu_scorer, chrf_scorer, consistency, tokenized_bleu_scorer
+
+
+class TranslationComparison(Comparison):
+    metrics, sentence_metric = ("bleu", "chrf"), "chrf"
+
+    def __init__(self, *args: Any, lang: str, lowercase: bool, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.lang, self.lowercase = lang, lowercase
+
+    def _row(self, system: str, name: str) -> dict[str, Any]:
+        row = super()._row(system, name)
+        condition, runs = self.conditions[name], self.outputs[system][name]
+        if not condition.base:
+            for metric in ("tokenized_bleu", "tokenized_lowercase_bleu"):
+                row[metric] = float(np.mean([*map(self.scorer(metric, name).score, runs)]))
+        elif (base := condition.base.name) in self.outputs[system]:
+            pairs = zip(self.outputs[system][base], runs, strict=True)
+            agreement = [consistency(*x, lowercase=self.lowercase, lang=self.lang) for x in pairs]
+            row["consis"] = float(np.mean(agreement))
+        counts = [count_faults(condition.sources, run, condition.references[0]) for run in runs]
+        totals = {fault: np.sum([c[fault] for c in counts], 0).tolist() for fault in FAULTS}
+        return row | {"faults": {k: {"count": n, "of": of} for k, (n, of) in totals.items()}}
+
+    def _new_scorer(self, metric: str, root: str) -> Scorer:
+        references = self.conditions[root].references
+        if metric == "bleu":
+            return bleu_scorer(references, lowercase=self.lowercase, lang=self.lang)
+        if metric == "chrf":
+            return chrf_scorer(references, lowercase=self.lowercase)
+        return tokenized_bleu_scorer(references, self.lang, lowercase="lower" in metric)

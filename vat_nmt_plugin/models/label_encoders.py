@@ -1,0 +1,88 @@
+"""From subwords, padded on the right, to a state for each: [texts, slots, width]."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .dropout import dropout
+
+
+class Encoder(nn.Module):
+    embed_tokens: nn.Module  # perturbations are added to its output
+    padding_idx: int
+    width: int
+    pooling = "amax"
+
+
+class BagOfWords(Encoder):
+    pooling = "mean"
+
+    def __init__(self, vocabulary: int, pad: int, width: int, rate: float) -> None:
+        super().__init__()
+        self.padding_idx, self.width, self.rate = pad, width, rate
+        self.embed_tokens = table = nn.Embedding(vocabulary, width, pad)
+        table.weight.data *= 0.1  # small, so that what is learnt soon outweighs the random start
+
+    def forward(self, tokens: Tensor, _segments: Tensor) -> Tensor:
+        return dropout(self.embed_tokens(tokens), self.rate * self.training)
+
+
+class Convolutions(BagOfWords):
+    """After Kim (2014), with odd windows so that each subword has a state."""
+
+    pooling = "amax"
+
+    def __init__(self, vocabulary: int, pad: int, width: int, rate: float) -> None:
+        super().__init__(vocabulary, pad, width, rate)
+        filters = 3 * width // 4
+        self.windows = nn.ModuleList(
+            nn.Conv1d(width, filters, n, padding=n // 2) for n in (1, 3, 5)
+        )
+        self.width = filters * len(self.windows)
+
+    def forward(self, tokens: Tensor, _segments: Tensor) -> Tensor:
+        embedded = super().forward(tokens, _segments).mT  # padding is zeros, like the margins
+        return F.relu(torch.cat([window(embedded).mT for window in self.windows], -1))
+
+
+class Recurrent(BagOfWords):
+    """Two layers in each direction. Reversing each text by itself spares the slow packed kernel."""
+
+    pooling = "amax"
+
+    def __init__(self, vocabulary: int, pad: int, width: int, rate: float) -> None:
+        super().__init__(vocabulary, pad, width, rate)
+        self.lstm = nn.ModuleList(nn.LSTM(width, width // 2, 2, batch_first=True) for _ in range(2))
+        self.width = width // 2 * 2
+
+    def forward(self, tokens: Tensor, _segments: Tensor) -> Tensor:
+        embedded = super().forward(tokens, _segments)
+        lengths = tokens.ne(self.padding_idx).sum(1, keepdim=True)
+        slots = torch.arange(tokens.shape[1], device=tokens.device)
+        mirrored = torch.where(slots < lengths, lengths - 1 - slots, slots)[..., None]
+        onwards, _ = self.lstm[0](embedded)
+        backwards, _ = self.lstm[1](embedded.gather(1, mirrored.expand_as(embedded)))
+        return torch.cat([onwards, backwards.gather(1, mirrored.expand_as(backwards))], -1)
+
+
+class Pretrained(Encoder):
+    pooling = "mean"
+
+    def __init__(self, model: Any, pad: int) -> None:
+        super().__init__()
+        self.model, self.padding_idx, self.width = model, pad, model.config.hidden_size
+
+    @property
+    def embed_tokens(self) -> nn.Module:  # type: ignore[override]
+        return self.model.get_input_embeddings()
+
+    def forward(self, tokens: Tensor, segments: Tensor) -> Tensor:
+        has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1
+        options = {"token_type_ids": segments} if has_segments else {}
+        mask = tokens.ne(self.padding_idx)
+        return self.model(tokens, attention_mask=mask, **options).last_hidden_state
+
+
+ENCODERS = {"bow": BagOfWords, "cnn": Convolutions, "lstm": Recurrent}
