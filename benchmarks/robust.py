@@ -33,8 +33,6 @@ class Trial:
 
 TRIALS = {
     "baseline": Trial("baseline"),
-    "word-dropout": Trial("baseline", "--word-dropout 0.1"),
-    "random-noise": Trial("advt", "--perturb-direction random", "baseline"),
     "rdrop-3": Trial("rdrop", "--vat-weight 3", "baseline"),
     "rdrop-1.5": Trial("rdrop", "--vat-weight 1.5", "baseline"),
     "simcut-1.5": Trial("simcut", "--vat-weight 1.5", "baseline"),

@@ -6,7 +6,9 @@ seed: 1
 batch-size: 64
 lr: 0.002
 clip-norm: 1.0
-max-epoch: 8
+max-epoch: 15
+patience: 3
+validate-after-updates: 100     # a slow start must not end the run
 penalty-warmup: 100
 report-accuracy: true
 best-checkpoint-metric: accuracy

@@ -2,5 +2,5 @@
 batch-size: 32
 lr: 0.00005
 warmup-updates: 30
-max-epoch: 4
+max-epoch: 5
 dropout: 0.1

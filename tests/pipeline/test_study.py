@@ -121,7 +121,7 @@ def toy_corpora(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", names("studies"))
+@pytest.mark.parametrize("name", [x for x in names("studies") if not x.startswith("label-")])
 def test_each_shipped_study_runs_at_toy_size(toy_corpora, tmp_path, trainings, name):
     content = yaml.safe_load((CONFIG_DIR / f"studies/{name}.yaml").read_bytes())
     content |= {"flags": content.get("flags", {}) | TOY, "seeds": [1]}

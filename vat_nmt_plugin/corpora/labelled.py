@@ -127,7 +127,7 @@ def _find(
 ) -> list[int]:
     """The places of the first set of names that the header has whole."""
     folded = [name.strip().casefold() for name in header]
-    choices = [given, *usual * or_usual] if given else usual  # type: ignore[operator]
+    choices = [given, *(usual if or_usual else ())] if given else usual
     for wanted in ([name.strip().casefold() for name in names] for names in choices):
         if all(name in folded for name in wanted):
             if twice := next((name for name in wanted if folded.count(name) > 1), None):
@@ -165,7 +165,8 @@ def _conll(path: Path, columns: Columns) -> Iterator[Example]:
     word, tag = (int(number) - 1 for number in given)
     width = 0
     for block in _blocks(path):
-        words, tags = [], []
+        words: list[str] = []
+        tags = []
         lines = (" ".join(line.split()) for _, line in block)
         rows = csv.reader(lines, delimiter=" ", quoting=csv.QUOTE_NONE)
         for number, _ in block:

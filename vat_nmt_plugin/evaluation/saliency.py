@@ -38,7 +38,15 @@ def influence(parts_of: Callable[[Tensor], list[Tensor]], tokens: int, width: in
             return torch.stack([forward_ad.unpack_dual(part)[1].abs().sum() for part in parts])
 
     chunks = torch.arange(width).split(_COPIES_AT_ONCE)
-    # The fused kernels of attention and LSTMs have no forward-mode derivative.
-    with sdpa_kernel(SDPBackend.MATH), torch.backends.mkldnn.flags(False, None, None, None):
+    with sdpa_kernel(SDPBackend.MATH):  # the fused kernels have no forward-mode derivative
         moves = [[moved(token, chunk) for chunk in chunks] for token in range(tokens)]
     return torch.stack([torch.stack(of_token).sum(0) for of_token in moves], 1)
+
+
+def influence_in_reverse(parts: list[Tensor], delta: Tensor) -> Tensor:
+    """The same where outputs are few, from the `parts` of one input plus [tokens, width] zeros."""
+
+    def moved(number: Tensor) -> Tensor:
+        return torch.autograd.grad(number, delta, retain_graph=True)[0].abs().sum(-1)
+
+    return torch.stack([torch.stack([*map(moved, part.flatten())]).sum(0) for part in parts])

@@ -13,7 +13,7 @@ class Encoder(nn.Module):
     embed_tokens: nn.Module  # perturbations are added to its output
     padding_idx: int
     width: int
-    pooling = "amax"
+    pooling: str
 
 
 class BagOfWords(Encoder):
@@ -32,25 +32,26 @@ class BagOfWords(Encoder):
 class Convolutions(BagOfWords):
     """After Kim (2014), with odd windows so that each subword has a state."""
 
-    pooling = "amax"
+    pooling = "max"
 
     def __init__(self, vocabulary: int, pad: int, width: int, rate: float) -> None:
         super().__init__(vocabulary, pad, width, rate)
         filters = 3 * width // 4
         self.windows = nn.ModuleList(
-            nn.Conv1d(width, filters, n, padding=n // 2) for n in (1, 3, 5)
+            nn.Conv2d(width, filters, (1, n), padding=(0, n // 2)) for n in (1, 3, 5)
         )
         self.width = filters * len(self.windows)
 
     def forward(self, tokens: Tensor, _segments: Tensor) -> Tensor:
-        embedded = super().forward(tokens, _segments).mT  # padding is zeros, like the margins
-        return F.relu(torch.cat([window(embedded).mT for window in self.windows], -1))
+        # As an image of one row with channels last, which needs no copy. Padding is zeros.
+        image = super().forward(tokens, _segments)[:, None].permute(0, 3, 1, 2)
+        return F.relu(torch.cat([window(image)[:, :, 0].mT for window in self.windows], -1))
 
 
 class Recurrent(BagOfWords):
     """Two layers in each direction. Reversing each text by itself spares the slow packed kernel."""
 
-    pooling = "amax"
+    pooling = "max"
 
     def __init__(self, vocabulary: int, pad: int, width: int, rate: float) -> None:
         super().__init__(vocabulary, pad, width, rate)

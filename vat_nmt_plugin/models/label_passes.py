@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ..objectives.precision import Precision
@@ -34,7 +35,7 @@ class LabelPasses(Passes):
         return target
 
     def is_text(self, side: str) -> Tensor:
-        return self.tokens[side].pack(self.net_input["groups"]) < self.net_input["count"]
+        return torch.isin(self.tokens[side].places, self.net_input["members"])
 
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
         return self.model.output.weight, self.model.output.bias

@@ -55,16 +55,15 @@ class Labeller(BaseFairseqModel):
         parser.add_argument("--dropout", type=float, metavar="P")
         add_bottleneck_args(parser)
 
-    def states(self, src_tokens: Tensor, segments: Tensor, groups: Tensor, count: int) -> Tensor:
-        """One for each label, before any bottleneck. Slots in group `count` are left out."""
+    def states(
+        self, src_tokens: Tensor, segments: Tensor, members: Tensor, starts: Tensor
+    ) -> Tensor:
+        """One for each label, before any bottleneck.
+
+        `members` are the flat slots that hold text, and `starts` cut them into words or texts.
+        """
         states = widen(self.encoder(src_tokens, segments)).flatten(0, 1)
-        pooled = states.new_zeros(count + 1, states.shape[1]).scatter_reduce(
-            0,
-            groups.view(-1, 1).expand_as(states),
-            states,
-            self.encoder.pooling,
-            include_self=False,
-        )[:count]
+        pooled = F.embedding_bag(members, states, starts, mode=self.encoder.pooling)
         if self.texts == 2:
             first, second = pooled.unflatten(0, (-1, 2)).unbind(1)
             pooled = torch.cat([first, second, (first - second).abs(), first * second], -1)

@@ -74,7 +74,8 @@ class LabelTarget:
         return (probs.scatter(1, right, 0.0).amax(-1) - probs.gather(1, right)[:, 0]).tolist()
 
     def word_vectors(self, words: Sequence[str]) -> np.ndarray:
-        table = self.predictor.model.encoder.embed_tokens.weight.numpy()
+        embeddings: Any = self.predictor.model.encoder.embed_tokens
+        table = embeddings.weight.numpy()
         pieces = self.predictor.pieces
         return np.stack([table[pieces.of_word(word) or [pieces.pad]].mean(0) for word in words])
 
@@ -86,7 +87,7 @@ class LabelTarget:
         """Success is the share of the texts with a right label that have fewer afterwards."""
         scorer = LabelScorer("accuracy", self.scheme, references[0])
         before, after = (scorer.statistics(outputs)[:, 0] for outputs in texts[2:])
-        success = 100 * np.sum(after < before) / max(np.sum(before > 0), 1)
+        success = 100 * np.sum(after < before) / max(int(np.sum(before > 0)), 1)
         return self.scores(texts[3], references) | {"success": float(success)}
 
 

@@ -72,6 +72,8 @@ def backtranslate(
     require_alone("backtranslate")
     plan, data, result = Plan(**options), DataFolder(data_path), DataFolder(out)
     manifest, cluster = data.read_manifest(), cluster or Cluster()
+    if data.scheme():
+        raise UserError(f"{data.path}: holds labelled text, and backtranslate is for translation")
     settings = Settings(**manifest["settings"])
     if model and plan.reverse_flags:
         raise UserError(f"unrecognized arguments with --model: {' '.join(plan.reverse_flags)}")

@@ -60,7 +60,7 @@ class Predictor:
         tagging = self.scheme.is_tagging
         encoded = [self.pieces.encode(text, tagging=tagging) for text in texts]
         windows = [window for own in encoded for window in own]
-        sizes = [window.group_count if tagging else 1 for window in windows]
+        sizes = [len(window.groups) if tagging else 1 for window in windows]
         order = sorted(range(len(windows)), key=lambda index: -len(windows[index].ids))
         found = [
             self.model(**net_input_of(batch, self.pieces.pad))
@@ -68,7 +68,7 @@ class Predictor:
         ]
         rows = torch.cat(found) if found else torch.empty(0, len(self.scheme.labels))
         owners = torch.tensor([index for index in order for _ in range(sizes[index])])
-        counts = [sum(x.group_count for x in own) if tagging else 1 for own in encoded]
+        counts = [sum(len(x.groups) for x in own) if tagging else 1 for own in encoded]
         return rows[owners.argsort(stable=True)], counts
 
 

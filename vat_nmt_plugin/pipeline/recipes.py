@@ -34,13 +34,12 @@ def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, lis
     return {name: values for name, values in flags.items() if values is not None}
 
 
-def resolve_labelling_flags(recipe: str, extra: Sequence[str]) -> dict[str, list[str]]:
+def resolve_labelling_flags(task: str, recipe: str, extra: Sequence[str]) -> dict[str, list[str]]:
     """For a classifier or tagger: no size, and some shipped recipes have other settings."""
     folder, own, given = CONFIG_DIR / "labelling", find_config("recipes", recipe), _parse(extra)
     encoder = "".join(_layered(_read(own), given).get("encoder") or [DEFAULT_ENCODER])
-    paths = [folder / "common.yaml", own]
-    if encoder not in OWN_ENCODERS:
-        paths.insert(1, folder / "pretrained.yaml")
+    layers = ["common", *["pretrained"] * (encoder not in OWN_ENCODERS), *["tag"] * (task == "tag")]
+    paths = [*(folder / f"{layer}.yaml" for layer in layers), own]
     if recipe in names("recipes") and recipe in names("labelling"):
         paths.append(folder / f"{recipe}.yaml")
     flags = _layered(*map(_read, paths), given, {"encoder": [encoder]})

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ..errors import UserError
 from ..evaluation.heat_map import FORMATS, SaliencyMap, draw_heat_maps
-from ..evaluation.saliency import influence, latent_parts
+from ..evaluation.saliency import influence, influence_in_reverse, latent_parts
 from ..files import atomic, write_json
 from ..models.bottleneck_decoder import DEFAULT_HEADS, bottleneck_of
 from ..models.label_passes import LabelPasses
@@ -18,7 +18,6 @@ from ..models.passes import Passes
 from ..objectives.bottlenecks import Bottleneck, HeadsBottleneck
 from ..objectives.precision import Precision
 from ..tasks.labelled_texts import net_input_of
-from ..text.word_pieces import NO_GROUP
 from .fairseq_decoder import FairseqDecoder
 from .label import Predictor, normalised
 from .search import Search, longest_output
@@ -60,18 +59,12 @@ def _of_labeller(stored: StoredLabeller, sentence: str, parts: int) -> SaliencyM
     model, pieces, text = predictor.model, predictor.pieces, normalised(sentence, stored.scheme)
     _require_length(sum(len(pieces.of_word(word)) for word in text.split()), MAX_PIECES)
     encoded = pieces.encode(text, tagging=stored.scheme.is_tagging)[0]
-    places = [place for place, group in enumerate(encoded.groups) if group != NO_GROUP]
     names = _part_names(run, model.bottleneck, model.hidden.out_features, parts)
-
-    def parts_of(deltas: Tensor) -> list[Tensor]:
-        net_input = net_input_of([encoded] * len(deltas), pieces.pad)
-        framed = deltas.new_zeros(len(deltas), len(encoded.ids), deltas.shape[-1])
-        framed = framed.index_copy(1, torch.tensor(places), deltas).flatten(0, 1)
-        states = LabelPasses(model, net_input, Precision(torch.float32)).encode(framed)
-        return latent_parts(states, model.bottleneck, parts)
-
-    values = influence(parts_of, len(places), model.encoder.embed_tokens.weight.shape[1])
-    tokens = [piece for word in text.split() for piece in pieces.shown(word)][: len(places)]
+    passes = LabelPasses(model, net_input_of([encoded], pieces.pad), Precision(torch.float32))
+    delta = torch.zeros_like(passes.embeddings("enc"), requires_grad=True)
+    latent = latent_parts(passes.encode(delta), model.bottleneck, parts)
+    values = influence_in_reverse(latent, delta)[:, passes.is_text("enc")]
+    tokens = [piece for word in text.split() for piece in pieces.shown(word)][: values.shape[1]]
     (label,) = predictor.label([text])
     return SaliencyMap(run.resolve().name, label, tokens, names, values.tolist())
 

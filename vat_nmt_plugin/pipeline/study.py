@@ -63,7 +63,7 @@ class StudyRunner:
         data = {False: self._prepared(name, spec)}
         settings = DataFolder(data[False]).read_manifest()["settings"]
         options = {"data": data[False], **self.study.evaluate}
-        attacks = {
+        attacks: dict[str, dict[str, Any]] = {
             folder: plan
             | ({"synonyms": self._find(plan["synonyms"])} if "synonyms" in plan else {})
             for folder, plan in self.study.attacks.items()

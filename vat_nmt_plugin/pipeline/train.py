@@ -101,7 +101,9 @@ def _flags_for(data: DataFolder, recipe: str, size: str, extra: Sequence[str]) -
         return flags
     if size != "tiny":
         raise UserError(f"{data.path}: is for labelling, which has --encoder, not --size")
-    return resolve_labelling_flags(recipe, extra) | {"task": [FAIRSEQ_TASKS[scheme.task]]}
+    return resolve_labelling_flags(scheme.task, recipe, extra) | {
+        "task": [FAIRSEQ_TASKS[scheme.task]]
+    }
 
 
 def _has_begun(run: RunFolder) -> bool:

@@ -12,25 +12,28 @@ from ..corpora.label_scheme import Scheme
 from ..corpora.plain import Row
 from ..text.augmentation import NoiseMix
 from ..text.noise import noised
-from ..text.word_pieces import NO_GROUP, Encoded, WordPieces
+from ..text.word_pieces import Encoded, WordPieces
 
 
 def net_input_of(batch: Sequence[Encoded], pad: int) -> dict[str, Any]:
-    """The arguments of a labeller. Groups are numbered through the batch."""
-    ids, segments, groups, counts = zip(*batch, strict=True)
-    lengths, ends = np.array([*map(len, ids)]), np.cumsum(counts)
+    """The arguments of a labeller."""
+    ids, segments, is_text, groups = zip(*batch, strict=True)
+    lengths = np.array([*map(len, ids)])
     # A multiple of 4, so that a CPU meets few shapes to generate kernels for.
-    real = np.arange(-(-lengths.max() // 4) * 4) < lengths[:, None]
+    real = np.arange(max(-(-lengths.max() // 4), 1) * 4) < lengths[:, None]
 
-    def padded(rows: Sequence[list[int]], filler: int) -> np.ndarray:
+    def padded(rows: Sequence[Sequence[int]], filler: int) -> np.ndarray:
         values = np.full(real.shape, filler)
         values[real] = np.fromiter(chain.from_iterable(rows), np.int64, lengths.sum())
         return values
 
-    own = padded(groups, NO_GROUP)
-    numbered = np.where(own == NO_GROUP, ends[-1], own + (ends - counts)[:, None])
-    arrays = {"src_tokens": padded(ids, pad), "segments": padded(segments, 0), "groups": numbered}
-    return {name: torch.from_numpy(x) for name, x in arrays.items()} | {"count": int(ends[-1])}
+    arrays = {
+        "src_tokens": padded(ids, pad),
+        "segments": padded(segments, 0),
+        "members": np.flatnonzero(padded(is_text, 0)),
+        "starts": np.cumsum([0, *chain.from_iterable(groups)])[:-1],
+    }
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
 class LabelledTexts(FairseqDataset):
@@ -52,7 +55,7 @@ class LabelledTexts(FairseqDataset):
         for text, label in rows:
             targets, words, start = [numbers[x] for x in scheme.split(label)], text.split(" "), 0
             for window in pieces.encode(text, tagging=self.tagging):
-                own = slice(start, start := start + window.group_count)
+                own = slice(start, start := start + len(window.groups))
                 self.items.append((" ".join(words[own]) if self.tagging else text, targets[own]))
                 sizes.append(len(window.ids))
         self.sizes = np.array(sizes)

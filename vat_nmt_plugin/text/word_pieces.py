@@ -10,7 +10,6 @@ from ..errors import UserError, needs_extra
 
 TOKENIZER = "tokenizer.json"
 MAX_PIECES = 512
-NO_GROUP = -1
 
 _PAD, _END = "[PAD]", "[SEP]"
 
@@ -18,8 +17,8 @@ _PAD, _END = "[PAD]", "[SEP]"
 class Encoded(NamedTuple):
     ids: list[int]
     segments: list[int]  # which text of a pair, as BERT wants to know
-    groups: list[int]  # the word when tagging, or else the text; NO_GROUP for special symbols
-    group_count: int
+    is_text: list[bool]  # false for special symbols
+    groups: list[int]  # how many of the other pieces each word has when tagging, or else each text
 
 
 class WordPieces:
@@ -41,7 +40,7 @@ class WordPieces:
         with needs_extra("label"):
             from tokenizers import Tokenizer, decoders, models, normalizers, processors, trainers
             from tokenizers.pre_tokenizers import ByteLevel
-        tokenizer = Tokenizer(models.BPE())
+        tokenizer: Any = Tokenizer(models.BPE())
         steps = [normalizers.NFKC(), *[normalizers.Lowercase()] * lowercase]
         tokenizer.normalizer = normalizers.Sequence(steps)
         tokenizer.pre_tokenizer, tokenizer.decoder = ByteLevel(), decoders.ByteLevel()
@@ -64,7 +63,7 @@ class WordPieces:
             from tokenizers import Tokenizer
         content = (folder / TOKENIZER).read_bytes()
         try:
-            tokenizer = Tokenizer.from_buffer(content)
+            tokenizer: Any = Tokenizer.from_buffer(content)
             return cls(tokenizer, tokenizer.padding["pad_id"], tokenizer.truncation["max_length"])
         except (ValueError, TypeError):
             raise UserError(f"{folder / TOKENIZER}: is damaged") from None
@@ -99,35 +98,32 @@ class WordPieces:
         if sum(map(len, texts)) > room:
             most = max(room // 2, room - min(map(len, texts))) if len(texts) > 1 else room
             texts = [pieces[:most] for pieces in texts]
-        groups = [[number] * len(pieces) for number, pieces in enumerate(texts)]
-        return self._framed(texts, groups, len(texts))
+        return self._framed(texts, [*map(len, texts)])
 
     def by_word(self, line: str) -> Iterator[Encoded]:
         """As many windows as it takes to hold every word."""
         room = self._room(1)
         pieces: list[int] = []
         groups: list[int] = []
-        count = 0
         for word in line.split(" "):
             own = self.of_word(word)[:room]
             if len(pieces) + len(own) > room:
-                yield self._framed([pieces], [groups], count)
-                pieces, groups, count = [], [], 0
+                yield self._framed([pieces], groups)
+                pieces, groups = [], []
             pieces += own
-            groups += [count] * len(own)
-            count += 1
-        yield self._framed([pieces], [groups], count)
+            groups.append(len(own))
+        yield self._framed([pieces], groups)
 
     def encode(self, line: str, *, tagging: bool) -> list[Encoded]:
         return list(self.by_word(line)) if tagging else [self.whole(line)]
 
-    def _framed(self, texts: list[list[int]], groups: list[list[int]], count: int) -> Encoded:
-        encoded = Encoded([], [], [], count)
+    def _framed(self, texts: list[list[int]], groups: list[int]) -> Encoded:
+        encoded = Encoded([], [], [], groups)
         for symbol, segment, text in self._frames[len(texts)]:
             ids = [symbol] if text is None else texts[text]
             encoded.ids.extend(ids)
             encoded.segments.extend([segment] * len(ids))
-            encoded.groups.extend([NO_GROUP] if text is None else groups[text])
+            encoded.is_text.extend([text is not None] * len(ids))
         return encoded
 
 

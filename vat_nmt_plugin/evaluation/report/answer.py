@@ -36,7 +36,8 @@ def _against_baseline(results: Results, name: str) -> dict[str, Any]:
         if versus := estimate.get("versus"):
             ours, theirs = estimate["score"], estimate["score"] - versus["score"]
             details.append(
-                f"{capitalised(words)}: {ours:.1f}{unit} against {theirs:.1f}{unit} ({_evidence(versus)})."
+                f"{capitalised(words)}: {ours:.1f}{unit} against {theirs:.1f}{unit} "
+                f"({_evidence(versus)})."
             )
     tests = {
         results["conditions"][condition]["label"]: row[main]["versus"]

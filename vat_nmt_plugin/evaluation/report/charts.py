@@ -27,7 +27,7 @@ _PANELS_ACROSS = 3
 
 
 def noise_chart(results: Results) -> str:
-    """The score against the rate: a panel for each kind with several rates, or else for each kind."""
+    """The score against the rate: a panel for each kind with several rates, or else for all."""
     main = results["metric"]
     by_kind: dict[str, dict[float, str]] = {}
     for name, facts in results["conditions"].items():
