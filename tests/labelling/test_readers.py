@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.labelling.synthetic import reviews, write_table
-from vat_nmt_plugin.corpora.labelled import Columns, read_examples
+from vat_nmt_plugin.corpora.examples import Columns
+from vat_nmt_plugin.corpora.labelled import read_examples
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.pipeline.folders import DataFolder
 from vat_nmt_plugin.pipeline.prepare_labelled import prepare_labelled
@@ -39,6 +40,8 @@ def test_any_text_survives_csv_and_json_lines(tmp_path_factory, rows):
     [
         ("A.CSV", '\ufeff\r\nid, Label ,TEXT\r\n\r\n1,x,"say ""hi"\r\n,,\r\n2,y,no,\r\n'),
         ("bare.tsv", 'text\tlabel\nsay "hi\tx\nno\ty'),
+        ("frame.tsv", 'text\tlabel\n"say\n""hi"\tx\nno\ty\n'),
+        ("r.tsv", '"id"\t"text"\t"label"\n1\t"say ""hi"\t"x"\n2\t"no"\t"y"\n'),
         ("quoted.tsv", 'text\tlabel\n"say ""hi"\tx\nno\ty\n'),
     ],
 )
@@ -49,7 +52,21 @@ def test_tables_as_people_save_them(tmp_path, name, content):
 def test_pairs_by_usual_or_given_names(tmp_path):
     file = written(tmp_path, "a.csv", "hypothesis,premise,label,q,gold\nh,p,1,w,2\n")
     assert read(file) == [("p\th", "1")]
+    assert read(written(tmp_path, "b.csv", "question,sentence,label\nq,s,1")) == [("q\ts", "1")]
     assert read(file, "classify", ["Q", "premise"], "gold") == [("w\tp", "2")]
+
+
+@pytest.mark.parametrize("header", ["", "Word\tTag\n", "token\tNER\n", "# id=1\n"])
+@pytest.mark.parametrize("name", ["a.tsv", "a.conll"])
+def test_a_word_on_each_line_under_any_name(tmp_path, name, header):
+    file = written(tmp_path, name, f"{header}Li\tB-PER\nWei\tI-PER\n\nruns\tO\n")
+    assert read(file, "tag") == [("Li Wei", "B-PER I-PER"), ("runs", "O")]
+
+
+def test_a_stray_tag_among_entities_is_named(tmp_path):
+    file = written(tmp_path, "a.conll", "a B-X\nb I-X\n\nc O\nd 0\n")
+    with pytest.raises(UserError, match=r"a.conll:4: unknown label '0'"):
+        prepare_labelled(task="tag", train=[file], valid=file, out=tmp_path / "out")
 
 
 def test_tagged_formats(tmp_path):
@@ -68,7 +85,7 @@ def test_tagged_formats(tmp_path):
     "name, task, content, message",
     [
         ("a.csv", "classify", "review,label\na,x", "a.csv: has no column 'text', only 'review'"),
-        ("a.csv", "classify", "3,Stocks fall\n4,Rain\n", "add a header row"),
+        ("a.csv", "classify", "3,Stocks fall\n4,Rain\n", "make a header row the first"),
         ("a.csv", "classify", "text,Text,label\na,b,x", "two columns are called 'text'"),
         ("a.csv", "classify", 'text,label\n"a\nb",x\nc,d,x\n', "a.csv:4: has 3 columns"),
         ("a.csv", "classify", 'text,label\na,x\n"b,y\nc,x\n', "a.csv:3: not valid CSV"),
@@ -77,6 +94,12 @@ def test_tagged_formats(tmp_path):
         ("a.jsonl", "classify", '{"text": "\\ud83d", "label": 1}', "a.jsonl:1: expected one"),
         ("a.jsonl", "classify", '{"text": "a", "label": null}', "a.jsonl:1: 'label' must be"),
         ("a.jsonl", "tag", '{"text": "a b", "label": "O"}', "a.jsonl:1: has 2 words but 1 tags"),
+        ("a.csv", "classify", "text,premise,hypothesis,label\na,b,c,x", "could be premise and"),
+        ("a.csv", "tag", "text,label\n['a'],['O']", "a.csv:2: has a printed list"),
+        pytest.param("a.csv", "tag", "word,tag\n" + "a,O\n" * 501, "an empty row", id="words"),
+        ("a.conll", "tag", "1 a O\n2 b O\n3 c O\n", "a.conll:1: the first column counts"),
+        ("a.csv", "classify", "text;label\na;x", "parted by commas"),
+        ("a.conll", "tag", "a O\rb O\r", "a.conll:1: has a CR inside"),
         ("a.txt", "classify", "a", "reads .csv, .tsv and .jsonl"),
         ("a.conll", "tag", "a O\n\nb\n", "a.conll:3: expected 2 columns, found 1"),
         ("a.conllu", "tag", "# x\n1 a\n", "a.conllu:2: not valid CoNLL-U"),

@@ -57,8 +57,10 @@ def prepare(args: Namespace) -> None:
     print(
         f"{args.out}: {'pairs' if translates else 'examples'}: {pairs}; dropped: {dropped}; "
         f"vocabulary {manifest['vocabulary']:,}"
-        + ("" if translates else f"; {len(manifest['scheme']['labels']):,} labels")
     )
+    if not translates:
+        labels = manifest["scheme"]["labels"]
+        print(f"{len(labels):,} labels: {', '.join(labels[:20])}" + ", ..." * (len(labels) > 20))
 
 
 def _prepare_labelled(args: Namespace) -> dict[str, Any]:

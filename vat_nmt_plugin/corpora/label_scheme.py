@@ -8,7 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import UserError, needs_extra
-from .labelled import Columns, Example, read_examples
+from .examples import Columns, Example
+from .labelled import read_examples
 from .plain import Row
 
 FAIRSEQ_TASKS = {"classify": "sentence_classification", "tag": "token_classification"}
@@ -16,8 +17,8 @@ TASKS = tuple(FAIRSEQ_TASKS)
 LABEL = "label"  # stands where a translation's folder has its target language
 MAX_LABELS = 10_000
 
-_ENTITY_TAG = re.compile(r"O|[BIESLU]-.+", re.I)
-_AS_BIO = str.maketrans("SUEL", "BBII")
+_ENTITY_TAG = re.compile(r"O|[BIESLUM]-.+", re.I)
+_AS_BIO = str.maketrans("SUELM", "BBIII")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,10 @@ class Scheme:
         """Labels that differ in letter case alone are one, spelt as they are most often."""
         counts = Counter(label for x in examples for label in _split(task, x.label))
         names = {*counts}
-        if task == "tag" and _are_entities(names):
+        # A few stray tags among entities are mistakes, which `checked` will then name.
+        entities = {name for name in names if _ENTITY_TAG.fullmatch(name)}
+        if task == "tag" and 2 * len(entities) > len(names):
+            counts = Counter({name: count for name, count in counts.items() if name in entities})
             kinds = _commonest_spellings(name[2:] for name in counts.elements() if name[2:])
             names = {"O", *(f"{place}-{kind}" for kind in kinds for place in "BI")}
         else:

@@ -3,54 +3,76 @@
 import csv
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..errors import UserError, needs_extra
+from ..errors import UserError
+from .conll import read_conll, read_conllu
+from .examples import Columns, Example, tagged
 from .plain import read_lines
 from .tsv import is_quoted
 
 _TEXT_NAMES = (
-    *(("text",), ("sentence",), ("tokens",)),
-    *(("text1", "text2"), ("sentence1", "sentence2"), ("premise", "hypothesis")),
+    *(("text",), ("sentence",), ("tokens",), ("word",)),
+    *(("text1", "text2"), ("text", "text_pair"), ("sentence1", "sentence2")),
+    *(("premise", "hypothesis"), ("question", "sentence")),
 )
-_LABEL_NAMES = (("label",), ("labels",), ("tags",))
-_CONLL_HEADERS = ({"text", "token", "word", "form"}, {"label", "tag"})
-_CONLLU_LABELS = ("upos", "xpos", "deprel")
+_LABEL_NAMES = (("label",), ("labels",), ("tag",), ("tags",))
+_LONGEST_SENTENCE = 500
 
 Record = tuple[int, Sequence[str], Sequence[Any]]  # its line, the columns' names, their values
 
 
-class Example(NamedTuple):
-    text: str  # words between single spaces; a tab parts the two texts of a pair
-    label: str  # for tagging, one tag a word, between spaces
-    line: int
-
-
-@dataclass(frozen=True)
-class Columns:
-    text: Sequence[str] = ()
-    label: str | None = None
-    or_usual: bool = False  # whether the usual names will do in a file that lacks these
-
-
 def read_examples(path: Path, task: str, columns: Columns) -> Iterator[Example]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in (".csv", ".tsv"):
-        return _by_name(_table(path, suffix), path, task, columns)
     if suffix in (".jsonl", ".ndjson"):
         return _by_name(_json_lines(path), path, task, columns)
     if task != "tag":
-        raise UserError(f"{path}: --task classify reads .csv, .tsv and .jsonl files")
-    return (_conllu if suffix == ".conllu" else _conll)(path, columns)
+        if suffix not in (".csv", ".tsv"):
+            raise UserError(f"{path}: --task classify reads .csv, .tsv and .jsonl files")
+        return _by_name(_table(path, suffix), path, task, columns)
+    if suffix == ".csv" or (suffix == ".tsv" and _names_a_text(path, columns)):
+        return _as_sentences(list(_by_name(_table(path, suffix), path, task, columns)), path)
+    return (read_conllu if suffix == ".conllu" else read_conll)(path, columns)
+
+
+def _names_a_text(path: Path, columns: Columns) -> bool:
+    """CoNLL files, which need no header, are often called .tsv too."""
+    first = next(filter(str.strip, read_lines(path)), "")
+    given = (name for name in columns.text if not name.isdecimal())
+    known = {name.casefold() for name in (*given, *(names[0] for names in _TEXT_NAMES))}
+    return any(cell.strip(' "').casefold() in known for cell in first.split("\t"))
+
+
+def _as_sentences(rows: list[Example], path: Path) -> Iterator[Example]:
+    """A table may hold a sentence in each row, or a word, with empty rows between sentences."""
+    if any(" " in row.text for row in rows) or len(rows) < 2:
+        yield from rows
+        return
+    if len(rows) > _LONGEST_SENTENCE and rows[-1].line - rows[0].line < len(rows):
+        raise UserError(f"{path}: has a word in each row; put an empty row after each sentence")
+    for _, group in groupby(enumerate(rows), key=lambda item: item[1].line - item[0]):
+        words, tags, lines = zip(*(row for _, row in group), strict=True)
+        yield tagged(words, tags, path, lines[0])
 
 
 def _table(path: Path, suffix: str) -> Iterator[Record]:
-    style: dict[str, Any] = {}
-    if suffix == ".tsv":
-        style = {"delimiter": "\t"} | ({} if is_quoted(path) else {"quoting": csv.QUOTE_NONE})
+    if suffix == ".csv":
+        return _rows(path, "CSV")
+    # Corpora leave quotes bare, and spreadsheets and data frames do not.
+    if is_quoted(path) or next(read_lines(path), "").startswith('"'):
+        return _rows(path, "TSV", delimiter="\t")
+    try:
+        return iter(list(_rows(path, "TSV", delimiter="\t", quoting=csv.QUOTE_NONE)))
+    except UserError as bare:
+        try:  # a quoted cell with a line break
+            return iter(list(_rows(path, "TSV", delimiter="\t")))
+        except UserError:
+            raise bare from None
+
+
+def _rows(path: Path, name: str, **style: Any) -> Iterator[Record]:
     reader = csv.reader((f"{line}\n" for line in read_lines(path)), strict=True, **style)
     header: list[str] = []
     start = 1
@@ -68,7 +90,7 @@ def _table(path: Path, suffix: str) -> Iterator[Record]:
                 yield start, header, cells
             start = reader.line_num + 1
     except csv.Error as error:
-        raise UserError(f"{path}:{start}: not valid {suffix[1:].upper()}: {error}") from None
+        raise UserError(f"{path}:{start}: not valid {name}: {error}") from None
 
 
 def _json_lines(path: Path) -> Iterator[Record]:
@@ -101,8 +123,10 @@ def _by_name(
             if (task != "tag" and items is values[index]) or not all(map(_is_plain, items)):
                 raise UserError(f"{path}:{number}: {names[index]!r} must be a text or a number")
         if task == "tag":
+            if isinstance(cell := values[label], str) and cell[:1] + cell[-1:] == "[]":
+                raise UserError(f"{path}:{number}: has a printed list; save lists as JSON Lines")
             words, tags = (_items(values[index]) for index in (*texts, label))
-            yield _tagged(words, tags, path, number)
+            yield tagged(words, tags, path, number)
         else:
             if not (name := " ".join(_items(values[label]))):
                 raise UserError(f"{path}:{number}: has no label in {names[label]!r}")
@@ -125,89 +149,25 @@ def _find(
     role: str,
     place: str,
 ) -> list[int]:
-    """The places of the first set of names that the header has whole."""
+    """The places of the given names, or else of the one usual set that the header has."""
     folded = [name.strip().casefold() for name in header]
     choices = [given, *(usual if or_usual else ())] if given else usual
-    for wanted in ([name.strip().casefold() for name in names] for names in choices):
-        if all(name in folded for name in wanted):
-            if twice := next((name for name in wanted if folded.count(name) > 1), None):
-                raise UserError(f"{place}: two columns are called {twice!r}; rename one")
-            return [*map(folded.index, wanted)]
+    wanted = [[name.strip().casefold() for name in names] for names in choices]
+    if present := [names for names in wanted if {*names} <= {*folded}]:
+        best = present[0] if given and present[0] is wanted[0] else max(present, key=len)
+        if not given and (rival := next((x for x in present if {*x} - {*best}), None)):
+            raise UserError(
+                f"{place}: the {role} could be {' and '.join(best)} or {' and '.join(rival)}; "
+                + ("rename one" if or_usual else f"choose with --{role}-column")
+            )
+        if twice := next((name for name in best if folded.count(name) > 1), None):
+            raise UserError(f"{place}: two columns are called {twice!r}; rename one")
+        return [*map(folded.index, best)]
+    if len(header) == 1 and any(mark in header[0] for mark in ";,\t"):
+        raise UserError(f"{place}: has one column; a .csv is parted by commas, and a .tsv by tabs")
     missing = next(name for name in choices[0] if name.strip().casefold() not in folded)
     found = ", ".join(repr(name[:30]) for name in header[:8])
     mend = "rename it" if or_usual else f"name it with --{role}-column"
     raise UserError(
-        f"{place}: has no column {missing!r}, only {found}; {mend}, or add a header row"
+        f"{place}: has no column {missing!r}, only {found}; {mend}, or make a header row the first"
     )
-
-
-def _tagged(words: Sequence[str], tags: Sequence[str], path: Path, number: int) -> Example:
-    if len(words) != len(tags) or not all(map(str.strip, tags)):
-        count = sum(bool(tag.strip()) for tag in tags)
-        raise UserError(f"{path}:{number}: has {len(words)} words but {count} tags")
-    text, label = (" ".join("_".join(x.split()) or "_" for x in side) for side in (words, tags))
-    return Example(text, label, number)
-
-
-def _blocks(path: Path) -> Iterator[list[tuple[int, str]]]:
-    """The numbered lines between blank ones."""
-    groups = groupby(enumerate(read_lines(path), 1), key=lambda item: bool(item[1].strip()))
-    return (list(lines) for has_text, lines in groups if has_text)
-
-
-def _conll(path: Path, columns: Columns) -> Iterator[Example]:
-    """A word on each line. Its tag is in the last column, unless numbers say otherwise."""
-    given = [" ".join(columns.text) or "1", columns.label or "0"]
-    if not all(map(str.isdecimal, given)):
-        if not columns.or_usual:
-            raise UserError(f"{path}: CoNLL columns have no names; give one number each, from 1")
-        given = ["1", "0"]
-    word, tag = (int(number) - 1 for number in given)
-    width = 0
-    for block in _blocks(path):
-        words: list[str] = []
-        tags = []
-        lines = (" ".join(line.split()) for _, line in block)
-        rows = csv.reader(lines, delimiter=" ", quoting=csv.QUOTE_NONE)
-        for number, _ in block:
-            try:
-                cells = next(rows)
-            except csv.Error as error:
-                raise UserError(f"{path}:{number}: not valid CoNLL: {error}") from None
-            ends = cells[0].casefold(), cells[-1].casefold()
-            is_header = not width and all(map(set.__contains__, _CONLL_HEADERS, ends))
-            is_comment = not words and cells[0] == "#" and "=" in cells[1:]
-            if is_header or is_comment or ends[0] == "-docstart-":
-                continue
-            width = width or max(len(cells), 2, word + 1, tag + 1)
-            if len(cells) != width:
-                raise UserError(f"{path}:{number}: expected {width} columns, found {len(cells)}")
-            words.append(cells[word])
-            tags.append(cells[tag])
-        if words:
-            yield _tagged(words, tags, path, block[0][0])
-
-
-def _conllu(path: Path, columns: Columns) -> Iterator[Example]:
-    with needs_extra("label"):
-        from conllu import parse_token_and_metadata
-        from conllu.exceptions import ParseException
-    field = (columns.label or "upos").lower()
-    if field not in _CONLLU_LABELS:
-        if not columns.or_usual:
-            raise UserError(f"{path}: --label-column must be one of {', '.join(_CONLLU_LABELS)}")
-        field = "upos"
-    for block in _blocks(path):
-        words, tags = [], []
-        for number, line in (item for item in block if not item[1].startswith("#")):
-            try:
-                (token,) = parse_token_and_metadata(line)
-            except ParseException as error:
-                raise UserError(f"{path}:{number}: not valid CoNLL-U: {error}") from None
-            if isinstance(token["id"], int):  # not a contraction's range, nor an elided word
-                if token.get(field) in (None, "_"):
-                    raise UserError(f"{path}:{number}: the word has no {field}")
-                words.append(token["form"])
-                tags.append(token[field])
-        if words:
-            yield _tagged(words, tags, path, block[0][0])

@@ -27,9 +27,9 @@ class Layout:
         self.heads, self.count, lengths = heads, len(tokens.places), tokens.lengths
         self.rows = precision.recurring(self.count, lengths.device, 32)
         self.dtype = torch.promote_types(precision.dtype, torch.float32)
-        # float16 could overflow in the scores.
-        halves = precision.dtype == torch.bfloat16 and not precision.emulated
-        self.product_dtype = precision.dtype if halves else self.dtype
+        self.product_dtype = (
+            torch.bfloat16 if precision.is_cpu_bfloat16(lengths.device) else self.dtype
+        )
         self.slots = precision.recurring(tokens.padded.shape[1], lengths.device, 4)
         positions = torch.arange(self.slots, device=lengths.device)
         self.real = positions < lengths[:, None]  # [sentences, slots]

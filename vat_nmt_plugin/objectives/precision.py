@@ -46,12 +46,15 @@ class Precision:
     def __str__(self) -> str:
         return str(self.dtype).removeprefix("torch.") + (" (emulated)" if self.emulated else "")
 
+    def is_cpu_bfloat16(self, device: torch.device) -> bool:
+        return device.type == "cpu" and self.dtype == torch.bfloat16 and not self.emulated
+
     def recurring(self, count: int, device: torch.device, least_step: int) -> int:
         """A size of at least `count` that other batches will have too.
 
         A CPU's bfloat16 kernels are generated for each shape, which takes longer than using them.
         """
-        if device.type != "cpu" or self.dtype != torch.bfloat16 or self.emulated:
+        if not self.is_cpu_bfloat16(device):
             return count
         step = max(2 ** count.bit_length() // 32, least_step)  # 16 sizes to each doubling
         return -(-count // step) * step

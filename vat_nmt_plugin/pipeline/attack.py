@@ -1,11 +1,12 @@
 """From systems to attacked sentences, and what the attacks achieved."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cache, partial
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 from random import Random
 from statistics import mean
@@ -32,6 +33,8 @@ from .attack_plan import Attack
 from .attack_targets import LabelTarget, Target, TranslationTarget
 from .systems import System, scheme_of
 from .test_sets import find_test_sets
+
+logger = logging.getLogger(__name__)
 
 _MARK = "attack_version"
 
@@ -104,10 +107,20 @@ def _chosen(test: Condition, targets: list[Target], plan: Attack, *, shuffled: b
     rows = [row for row in zip(test.sources, *test.references, strict=True) if row[0].strip()]
     if shuffled:  # labelled files are often sorted by label
         Random(plan.seed).shuffle(rows)
-    rows = list(islice((r for r in rows if all(x.fits(*r[:2]) for x in targets)), plan.sentences))
-    if not rows:
+    chosen: list[Row] = []
+    skipped = 0
+    for row in takewhile(lambda _: len(chosen) < plan.sentences, rows):
+        if all(target.fits(*row[:2]) for target in targets):
+            chosen.append(row)
+        else:
+            skipped += 1
+    if not chosen:
         raise UserError(f"{test.label}: has no sentence short enough to attack")
-    return rows
+    if skipped:
+        logger.warning(
+            "%s: %d texts were too long to attack, and are in no score", test.label, skipped
+        )
+    return chosen
 
 
 def _attack_model(

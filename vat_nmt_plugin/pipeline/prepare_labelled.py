@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from ..corpora.examples import Columns
 from ..corpora.label_scheme import LABEL, MAX_LABELS, TASKS, Scheme
-from ..corpora.labelled import Columns, read_examples
+from ..corpora.labelled import read_examples
 from ..corpora.plain import Row, write_lines
 from ..errors import UserError, require_choice, require_count
 from ..files import atomic, scratch_beside, sha256, write_text

@@ -16,7 +16,14 @@ from .evaluate import Evaluation
 from .folders import DataFolder
 from .prepare import Settings
 from .prepare_labelled import LabelSettings
-from .recipes import as_arguments, find_config, flags_of, read_yaml, resolve_flags
+from .recipes import (
+    as_arguments,
+    find_config,
+    flags_of,
+    read_yaml,
+    resolve_flags,
+    resolve_labelling_flags,
+)
 
 _BLOCK_KEYS = ("recipes", "size", "flags", "grid", "backtranslated")
 _KEYS = ("data", "systems", "seeds", "evaluate", "attack", "backtranslate", *_BLOCK_KEYS)
@@ -63,11 +70,6 @@ def read_study(name: str, data: Path | None = None, seeds: list[int] | None = No
 
 
 def _study(top: dict[str, Any], override: Path | None) -> Study:
-    blocks = [_mapping(block, _BLOCK_KEYS, "systems") for block in top.get("systems", [{}])]
-    variants = [variant for block in blocks for variant in _variants(top, block)]
-    names = [variant.name for variant in variants]
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        raise UserError(f"two systems would be called {twice}; move what differs into `grid`")
     seeds = top.get("seeds", [1])
     if not seeds or not all(type(seed) is int for seed in seeds) or len({*seeds}) < len(seeds):
         raise UserError(f"seeds must be different whole numbers, not {seeds}")
@@ -80,6 +82,12 @@ def _study(top: dict[str, Any], override: Path | None) -> Study:
         fitting = (spec for spec in sets.values() if spec.get("tgt", tgt) == tgt)
         mono: list[str] = next((spec["mono"] for spec in fitting if "mono" in spec), [])
         sets = {_safe(override.resolve().name): {"path": override, "mono": mono}}
+    labels = any("task" in spec or _is_labelled(spec.get("path")) for spec in sets.values())
+    blocks = [_mapping(block, _BLOCK_KEYS, "systems") for block in top.get("systems", [{}])]
+    variants = [variant for block in blocks for variant in _variants(top, block, labels)]
+    names = [variant.name for variant in variants]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise UserError(f"two systems would be called {twice}; move what differs into `grid`")
     if not sets or not variants:
         raise UserError("a study needs `data`, or --data DATA, and at least one recipe")
     if any(v.backtranslated for v in variants) and not all(s.get("mono") for s in sets.values()):
@@ -107,6 +115,10 @@ def _study(top: dict[str, Any], override: Path | None) -> Study:
     attacks = _mapping(top.get("attack", {}), None, "attack")
     attacks = {_safe(name): _attack(name, spec) for name, spec in attacks.items()}
     return Study(sets, variants, seeds, evaluate, backtranslate, reverse, attacks)
+
+
+def _is_labelled(path: str | Path | None) -> bool:
+    return bool(path and (data := DataFolder(Path(path))).exists() and data.scheme())
 
 
 def _attack(name: str, spec: Any) -> dict[str, Any]:
@@ -143,7 +155,9 @@ def _data_set(name: str, spec: Any) -> dict[str, Any]:
     return spec
 
 
-def _variants(top: dict[str, Any], block: dict[str, Any]) -> Iterator[Variant]:
+def _variants(
+    top: dict[str, Any], block: dict[str, Any], labels: bool = False
+) -> Iterator[Variant]:
     def merged(key: str) -> dict[str, Any]:
         layers = () if block.get(key, {}) is None else (top, block)
         return {k: v for x in layers for k, v in _mapping(x.get(key, {}), None, key).items()}
@@ -160,6 +174,8 @@ def _variants(top: dict[str, Any], block: dict[str, Any]) -> Iterator[Variant]:
         parts += [f"{flag}={value}" for flag, value in point.items()]
         given = as_arguments({flag: words for flag, words in flags.items() if words is not None})
         own = resolve_flags(str(recipe), size, given)
+        if labels:
+            own = resolve_labelling_flags("classify", str(recipe), given)
         if stuck := [flag for flag, words in flags.items() if words is None and flag in own]:
             raise UserError(
                 f"{stuck[0]}: false cannot remove a flag here; do that in a recipe file"

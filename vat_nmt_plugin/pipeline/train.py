@@ -1,6 +1,7 @@
 """From prepared data to a run that can translate or label."""
 
 import importlib.util
+import json
 import logging
 import os
 import shlex
@@ -138,6 +139,8 @@ def _train_locked(
             return manifest
     elif not _has_begun(run):
         _copy_vocabulary(data, run, manifest)
+    elif not manifest.get("trained"):
+        _check_tokenizer(run, manifest)
     discard_drafts(run.path, "*")
     discard_drafts(run.checkpoints, "*")
     restore_last_checkpoint(run)
@@ -185,7 +188,20 @@ def _copy_vocabulary(data: DataFolder, run: RunFolder, manifest: Manifest) -> No
         copies[file] = run.held_out.path / file.relative_to(data.path)
     for source, destination in copies.items():
         copy_file(source, destination)
-    if (encoder := "".join(manifest["flags"].get("encoder", OWN_ENCODERS[0]))) not in OWN_ENCODERS:
+    if encoder := _pretrained_encoder(manifest):
         write_text(run.subwords / TOKENIZER, pretrained_pieces(encoder).to_json())
         write_text(run.subwords / CONFIG, pretrained_config(encoder).to_json_string())
         manifest["run_vocabulary_sha256"] = run.vocabulary_sha256()
+
+
+def _pretrained_encoder(manifest: Manifest) -> str:
+    name = "".join(manifest["flags"].get("encoder", []))
+    return "" if name in OWN_ENCODERS else name
+
+
+def _check_tokenizer(run: RunFolder, manifest: Manifest) -> None:
+    """fairseq-train loads a pretrained encoder anew each time that it starts."""
+    if encoder := _pretrained_encoder(manifest):
+        kept = (run.subwords / TOKENIZER).read_bytes()
+        if json.loads(pretrained_pieces(encoder).to_json()) != json.loads(kept):
+            raise UserError(f"{run.path}: the tokenizer of {encoder} has changed since it began")

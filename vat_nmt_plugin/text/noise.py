@@ -117,7 +117,7 @@ class Noise:
 def noised(line: str, noise: Callable[[str], str], *, tagging: bool) -> str:
     """For labelling: a pair's texts are noised apart, and tagged text keeps its number of words."""
     changed = "\t".join(map(noise, line.split("\t")))
-    return line if tagging and changed.count(" ") != line.count(" ") else changed
+    return line if tagging and len(changed.split()) != len(line.split()) else changed
 
 
 def _sparing_urls(edit: Callable[[str], str]) -> Callable[[str], str]:
