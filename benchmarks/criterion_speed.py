@@ -1,6 +1,6 @@
 """Times every recipe on every model, beside what stock fairseq offers, on the same batches."""
 
-from vat_nmt_plugin.pipeline.recipes import CONFIG_DIR, as_arguments, flags_of, names, read_yaml
+from vat_nmt_plugin.pipeline.recipes import CONFIG_DIR, as_arguments, names, read_flags
 
 from .quality import Experiment
 from .report import base_parser, print_table, record
@@ -22,7 +22,7 @@ PEERS = {
 def our_methods() -> dict[str, str]:
     methods = {}
     for name in names("recipes"):
-        flags = flags_of(read_yaml(CONFIG_DIR / f"recipes/{name}.yaml"))
+        flags = read_flags(CONFIG_DIR / f"recipes/{name}.yaml")
         flags.pop("bidirectional", None)  # a share of a schedule, and there is none here
         methods[name] = " ".join(as_arguments(flags))
     return methods | {"baseline, noising task": f"{methods['baseline']} --task noisy_translation"}

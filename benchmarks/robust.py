@@ -9,6 +9,7 @@ from vat_nmt_plugin.pipeline.evaluate import evaluate
 from vat_nmt_plugin.pipeline.folders import RunFolder
 from vat_nmt_plugin.pipeline.stored_model import StoredModel
 from vat_nmt_plugin.pipeline.systems import System
+from vat_nmt_plugin.text.augmentation import TRAINING_NOISE
 
 from .quality import DELAYED_START, SEEDS, Experiment
 from .report import base_parser, print_table, record
@@ -17,9 +18,8 @@ NOISE = {"typo-0.1": "typo", "upper-1": "upper", "lower-1": "lower"}
 # Kept out of training and of the choice, so they are scored on the test set alone.
 UNSEEN = {"swap-0.1": "swap", "word-repeat-0.1": "word-repeat"}
 ONE_PASS = "--vat-weight 0 --advt-weight 0"
-MORE_TYPOS = (
-    "typo:0.2:0.75,punctuation:1:0.05,diacritics:1:0.05,title:1:0.02,lower:1:0.1,upper:1:0.05"
-)
+# Where the search began: the size's dropout, and fewer typos.
+FIRST = f"--dropout 0.2 --source-noise {TRAINING_NOISE.replace('typo:0.2:0.75', 'typo:0.15:0.6')}"
 
 
 @dataclass(frozen=True)
@@ -31,21 +31,27 @@ class Trial:
     precision: str = "bf16"
 
 
+ADVERSARY = "--perturb-direction gradient --perturb-epsilon 0.03"
+BOTTLENECK = "--bottleneck vib --vib-beta 0.001 --tc-weight 0.01"
 TRIALS = {
     "baseline": Trial("baseline"),
+    "rdrop-5": Trial("rdrop", precision="off"),
     "rdrop-3": Trial("rdrop", "--vat-weight 3", "baseline"),
     "rdrop-1.5": Trial("rdrop", "--vat-weight 1.5", "baseline"),
+    "rdrop-1.5-less-dropout": Trial("rdrop", "--vat-weight 1.5 --dropout 0.1"),
+    "simcut-3": Trial("simcut", precision="off"),
     "simcut-1.5": Trial("simcut", "--vat-weight 1.5", "baseline"),
     "simcut-0.75": Trial("simcut", "--vat-weight 0.75", "baseline"),
     "robust": Trial("robust", markers=True),
-    "adversary": Trial(
-        "robust", "--perturb-direction gradient --perturb-epsilon 0.03", "robust", markers=True
+    "first": Trial("robust", FIRST, markers=True),
+    "adversary": Trial("robust", f"{FIRST} {ADVERSARY}", "first", markers=True),
+    "kl-3": Trial("robust", f"{FIRST} --vat-weight 3", markers=True, precision="off"),
+    "kl-3-one-way": Trial(
+        "robust", f"{FIRST} --vat-weight 3 --bidirectional 0", markers=True, precision="off"
     ),
-    "less-dropout": Trial("robust", f"--dropout 0.1 --source-noise {MORE_TYPOS}", markers=True),
-    "no-markers": Trial("robust", ONE_PASS),
-    "vib-tc": Trial(
-        "robust", f"{ONE_PASS} --bottleneck vib --vib-beta 0.001 --tc-weight 0.01", markers=True
-    ),
+    "one-pass": Trial("robust", f"{FIRST} {ONE_PASS}", markers=True, precision="off"),
+    "no-markers": Trial("robust", f"{FIRST} {ONE_PASS}"),
+    "vib-tc": Trial("robust", f"{FIRST} {ONE_PASS} {BOTTLENECK}", markers=True),
 }
 CHOSEN = ()
 

@@ -27,7 +27,7 @@ def names(group: str) -> list[str]:
 def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, list[str]]:
     """The common flags, overridden by the size, then by the recipe, then by `extra`."""
     layers = CONFIG_DIR / "common.yaml", find_config("sizes", size), find_config("recipes", recipe)
-    flags = _layered(*map(_read, layers), _parse(extra))
+    flags = _layered(*(read_flags(path, size) for path in layers), _parse(extra))
     # The sizes are written for Transformers.
     if "".join(flags.get("arch") or ()).startswith("lstm"):
         flags |= dict.fromkeys(("encoder-normalize-before", "decoder-normalize-before"))
@@ -37,12 +37,12 @@ def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, lis
 def resolve_labelling_flags(task: str, recipe: str, extra: Sequence[str]) -> dict[str, list[str]]:
     """For a classifier or tagger: no size, and some shipped recipes have other settings."""
     folder, own, given = CONFIG_DIR / "labelling", find_config("recipes", recipe), _parse(extra)
-    encoder = "".join(_layered(_read(own), given).get("encoder") or [DEFAULT_ENCODER])
+    encoder = "".join(_layered(read_flags(own), given).get("encoder") or [DEFAULT_ENCODER])
     layers = ["common", *["pretrained"] * (encoder not in OWN_ENCODERS), *["tag"] * (task == "tag")]
     paths = [*(folder / f"{layer}.yaml" for layer in layers), own]
     if recipe in names("recipes") and recipe in names("labelling"):
         paths.append(folder / f"{recipe}.yaml")
-    flags = _layered(*map(_read, paths), given, {"encoder": [encoder]})
+    flags = _layered(*map(read_flags, paths), given, {"encoder": [encoder]})
     return {name: values for name, values in flags.items() if values is not None}
 
 
@@ -79,8 +79,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
-def _read(path: Path) -> Flags:
-    return flags_of(read_yaml(path))
+def read_flags(path: Path, size: str = "") -> Flags:
+    """Under `sizes`, a file may give flags that hold for one size alone."""
+    content = read_yaml(path)
+    sizes = content.pop("sizes", {})
+    if not isinstance(sizes, dict) or not all(isinstance(x, dict) for x in sizes.values()):
+        raise UserError(f"{path}: expected `sizes: {{NAME: {{flag: value}}}}`")
+    return flags_of(content | sizes.get(size, {}))
 
 
 def flags_of(content: dict[str, Any]) -> Flags:

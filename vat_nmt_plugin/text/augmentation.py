@@ -13,7 +13,7 @@ from .subwords import BACKTRANSLATED, REVERSED, LearntSubwords
 
 # KIND:RATE:SHARE. Swapped letters and repeated words are left out, to test on.
 TRAINING_NOISE = (
-    "typo:0.15:0.6,punctuation:1:0.05,diacritics:1:0.05,title:1:0.02,lower:1:0.1,upper:1:0.05"
+    "typo:0.2:0.75,punctuation:1:0.05,diacritics:1:0.05,title:1:0.02,lower:1:0.1,upper:1:0.05"
 )
 
 
