@@ -48,7 +48,7 @@ def classification(source: Path, out: Path) -> None:
         for number, title, text in csv.reader(read_lines(source / "ag_news/test.csv"))
     ]
     for name, rows in split(news, 600, 1000).items():
-        write_csv(out / f"ag_news/{name}.csv", rows)
+        write_csv(out / f"ag_news/{name}.csv", rows[:3000])
     for shop, own, name in (
         ("yelp", "dev", "train"),
         ("yelp", "test", "test"),
