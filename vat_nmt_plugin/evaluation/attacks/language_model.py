@@ -10,7 +10,7 @@ from ...text.words import Sentence
 from .search import Candidates
 
 _KEPT = 4
-_CONTEXT = 4  # words on each side; whole texts would cost the square of their length
+_CONTEXT = 2  # words on each side; whole texts would cost the square of their length
 
 
 class LanguageModel:
