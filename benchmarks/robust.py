@@ -32,7 +32,6 @@ class Trial:
 
 
 ADVERSARY = "--perturb-direction gradient --perturb-epsilon 0.03"
-BOTTLENECK = "--bottleneck vib --vib-beta 0.001 --tc-weight 0.01"
 TRIALS = {
     "baseline": Trial("baseline"),
     "rdrop-5": Trial("rdrop", precision="off"),
@@ -51,9 +50,8 @@ TRIALS = {
     ),
     "one-pass": Trial("robust", f"{FIRST} {ONE_PASS}", markers=True, precision="off"),
     "no-markers": Trial("robust", f"{FIRST} {ONE_PASS}"),
-    "vib-tc": Trial("robust", f"{FIRST} {ONE_PASS} {BOTTLENECK}", markers=True),
 }
-CHOSEN = ()
+CHOSEN = ("baseline", "rdrop-1.5", "simcut-0.75", "robust")
 
 
 def trained(experiment: Experiment, name: str, seed: int) -> RunFolder:

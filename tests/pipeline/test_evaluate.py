@@ -181,7 +181,7 @@ def test_domains_and_natural_noise(corpora, tmp_path):
         (["short.txt"], r"short\.txt: has 1 lines, but the test set has 43"),
         (["--baseline", "other"], "the systems are run"),
         (["--noise", "typo:ten"], "expected KIND"),
-        (["--src", "fr"], "translates de-en, but the comparison is fr-en"),
+        (["--src", "fr"], "is for de-en, but the comparison is fr-en"),
         (["bare.pt"], "needs --dict"),
         (["--out", "."], r"results\.json: was not written by this command"),
     ],
