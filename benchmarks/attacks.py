@@ -9,8 +9,6 @@ ATTACKS = {
     "WordNet": "--wordnet --method pwws gradient-word gradient-char",
     "embeddings": "--method pwws gradient-word",
     "genetic": "--wordnet --method genetic --sentences 50",
-    "language model": "--wordnet --method pwws genetic --sentences 50 "
-    "--language-model distilbert/distilgpt2",
 }
 
 

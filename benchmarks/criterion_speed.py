@@ -40,10 +40,14 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--updates", type=int, default=3, help="batches per measurement")
     parser.add_argument("--repeats", type=int, default=3, help="of each; the fastest counts")
+    parser.add_argument("--methods", nargs="+", help="default: all")
+    parser.add_argument("--mixed-precision", default="off", help="of our methods")
     args = parser.parse_args()
     data = Experiment(args).marked.bin
     methods = {name: f"{flags} --optimizer adam" for name, flags in PEERS.items()}
-    methods |= {name: f"{flags} --optimizer fused_adam" for name, flags in our_methods().items()}
+    ours = f"--optimizer fused_adam --mixed-precision {args.mixed_precision}"
+    methods |= {name: f"{flags} {ours}" for name, flags in our_methods().items()}
+    methods = {name: methods[name] for name in args.methods or methods}
     speeds: dict[str, dict[str, int]] = {model: {} for model in args.models}
     for model, found in speeds.items():
         for name, flags in methods.items():
@@ -51,7 +55,9 @@ def main() -> None:
                 words = f"--cpu --batch-size 96 {MODELS[model]} {flags}"
                 result = measure(data, words, args.updates, repeats=args.repeats)
                 found[name] = round(result["tokens_per_second"])
-        record(args.out, model, found)
+        record(
+            args.out, model + f", {args.mixed_precision}" * (args.mixed_precision != "off"), found
+        )
     rows = (
         [name, *(f"{x[name]:,}" if name in x else "" for x in speeds.values())] for name in methods
     )

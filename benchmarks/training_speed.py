@@ -60,12 +60,17 @@ def main() -> None:
     parser.add_argument("--max-tokens", type=int, default=2048)
     parser.add_argument("--updates", type=int, default=3, help="timed updates per measurement")
     parser.add_argument("--peer", help="fairseq-train flags of another criterion to time as well")
+    parser.add_argument("--bfloat16", action="store_true", help="time ours in that, not in float32")
     args = parser.parse_args()
 
     from vat_nmt_plugin.objectives.precision import cpu_has_native_bfloat16
 
-    native = cpu_has_native_bfloat16()
-    methods = METHODS | (NATIVE_BF16_METHODS if native else {})
+    methods = dict(METHODS)
+    if args.bfloat16:
+        if not cpu_has_native_bfloat16():
+            parser.error("this processor has no native bfloat16")
+        methods = {x: METHODS[x] for x in ("stock plain", "textbook VAT")} | NATIVE_BF16_METHODS
+        args.out = args.out.with_stem(f"{args.out.stem}_bfloat16")
     if args.peer:
         methods["peer"] = f"{STOCK} {args.peer}"
     results: dict[str, dict[str, Any]] = {}
@@ -75,9 +80,11 @@ def main() -> None:
         results[case] = {}
         for name, flags in methods.items():
             flags = f"--cpu {size_flags(size)} --max-tokens {args.max_tokens} {flags}"
-            results[case][name] = measure(data, flags, args.updates)
+            # The first try at a shape generates its kernels, which a long run has done before.
+            repeats = 2 if "bfloat16" in name else 1
+            results[case][name] = measure(data, flags, args.updates, repeats=repeats)
             print(case, name, results[case][name], file=sys.stderr)
-    settings = {"max_tokens": args.max_tokens, "updates": args.updates, "native_bfloat16": native}
+    settings = {"max_tokens": args.max_tokens, "updates": args.updates}
     write_json(args.out, {"machine": machine(), **settings, "results": results})
 
     for title, key in (("Target tokens per second", "tokens_per_second"), ("Peak MiB", "peak_mib")):
