@@ -51,7 +51,7 @@ TRIALS = {
     "one-pass": Trial("robust", f"{FIRST} {ONE_PASS}", markers=True, precision="off"),
     "no-markers": Trial("robust", f"{FIRST} {ONE_PASS}"),
 }
-CHOSEN = ("baseline", "rdrop-1.5", "simcut-0.75", "robust")
+CHOSEN = {"baseline": 3, "rdrop-1.5": 3, "simcut-0.75": 1, "robust": 3}  # with their seeds
 
 
 def trained(experiment: Experiment, name: str, seed: int) -> RunFolder:
@@ -67,11 +67,11 @@ def trained(experiment: Experiment, name: str, seed: int) -> RunFolder:
 
 
 def scores(experiment: Experiment, names: list[str], split: str) -> dict:
-    noise, seeds = (NOISE, SEEDS[:1]) if split == "valid" else (NOISE | UNSEEN, SEEDS)
-    systems = [
-        System(name, [StoredModel.of_run(trained(experiment, name, seed).path) for seed in seeds])
-        for name in names
-    ]
+    noise, systems = NOISE if split == "valid" else NOISE | UNSEEN, []
+    for name in names:
+        seeds = SEEDS[: 1 if split == "valid" else CHOSEN[name]]
+        runs = (trained(experiment, name, seed) for seed in seeds)
+        systems.append(System(name, [StoredModel.of_run(run.path) for run in runs]))
     found = evaluate(
         *(systems, "de", "en", experiment.work / f"robust-{split}"),
         data=experiment.data.path,

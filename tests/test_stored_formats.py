@@ -8,7 +8,9 @@ import pytest
 
 from vat_nmt_plugin.pipeline.backtranslate import backtranslate
 from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
+from vat_nmt_plugin.pipeline.label import Predictor
 from vat_nmt_plugin.pipeline.prepare import prepare
+from vat_nmt_plugin.pipeline.prepare_labelled import prepare_labelled
 from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.pipeline.translate import Translator
 from vat_nmt_plugin.text.subwords import load_subwords
@@ -57,3 +59,18 @@ def test_a_run_can_be_extended_and_data_back_translated(expected):
     Path("mono").write_text("The old dog sees the cat.\n" + "The small mouse sees the dogs.\n")
     mixed = backtranslate(Path("data"), [Path("mono")], Path("mixed"), reverse_flags=flags)
     assert mixed["synthetic"]["real_pairs"] == 96
+
+
+@pytest.mark.parametrize("folder", sorted(STORED.glob("*/tagger")), ids=lambda x: x.parent.name)
+def test_a_tagger_labels_as_it_did_and_its_run_is_found_finished(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "stored"))
+    expected, before = (
+        json.loads(Path("expected.json").read_bytes()),
+        Path("run/model.pt").read_bytes(),
+    )
+    prepare_labelled(task="tag", train=["train.conll"], out=Path("data"))
+    train(Path("data"), Path("run"), extra=expected["flags"])
+    assert Path("run/model.pt").read_bytes() == before
+    assert (
+        Predictor("run").label(DataFolder(Path("data")).lines("valid", "en")) == expected["labels"]
+    )

@@ -150,10 +150,10 @@ def test_each_shipped_study_runs_at_toy_size(corpora, tmp_path, name):
 
     write_samples(corpora, tmp_path)
     content = yaml.safe_load((CONFIG_DIR / f"studies/{name}.yaml").read_bytes())
-    last, seeds = content["systems"][-1], [1, 2] if "attacks" in name else [1]
+    last, seeds = content["systems"][-1], [1, 2] if name == "label-attacks" else [1]
     last["recipes"] = last["recipes"][-1:]
     last["grid"] = {flag: values[-1:] for flag, values in last.get("grid", {}).items()}
-    content |= {"systems": [last], "seeds": seeds}
+    content |= {"systems": [last], "seeds": seeds, "data": dict([*content["data"].items()][-1:])}
     for plan in content.get("attack", {}).values():
         plan |= {"sentences": 3, "population": 2, "generations": 2}
         plan.pop("wordnet", None)
