@@ -58,6 +58,8 @@ def test_a_text_is_labelled_alike_in_any_batch(build, kind):
     alone = [model(**data.collater([index])["net_input"]) for index in range(len(data))]
     batch = data.collater([0, 1, 2])
     torch.testing.assert_close(model(**batch["net_input"]), torch.cat(alone))
+    with torch.inference_mode():  # where the CNN looks its filters' outputs up
+        torch.testing.assert_close(model.eval()(**batch["net_input"]), torch.cat(alone))
     assert len(batch["target"]) == sum(map(len, alone))
 
 

@@ -43,9 +43,28 @@ class Convolutions(BagOfWords):
         self.width = filters * len(self.windows)
 
     def forward(self, tokens: Tensor, _segments: Tensor) -> Tensor:
+        if torch.is_inference_mode_enabled() and not self.training and len(tokens) > 1:
+            return self._by_lookup(tokens)
         # As an image of one row with channels last, which needs no copy. Padding is zeros.
         image = super().forward(tokens, _segments)[:, None].permute(0, 3, 1, 2)
         return F.relu(torch.cat([window(image)[:, :, 0].mT for window in self.windows], -1))
+
+    def _by_lookup(self, tokens: Tensor) -> Tensor:
+        """Filters each distinct subword once. An attack's queries share nearly all of theirs."""
+        margin = len(self.windows) - 1
+        padded = F.pad(tokens, (margin, margin), value=self.padding_idx)
+        distinct, rows = padded.unique(return_inverse=True)
+        embedded, states = self.embed_tokens(distinct), []
+        window: Any
+        for window in self.windows:
+            filters, _, _, size = window.weight.shape
+            shares = embedded @ window.weight[:, :, 0].permute(1, 2, 0).flatten(1)
+            shares[:, :filters] += window.bias
+            start = margin - size // 2
+            seen = rows[:, start : rows.shape[1] - start].unfold(1, size, 1)  # [texts, slots, size]
+            places = (seen * size + torch.arange(size, device=seen.device)).flatten(0, 1)
+            states.append(F.embedding_bag(places, shares.view(-1, filters), mode="sum"))
+        return torch.cat(states, -1).relu_().unflatten(0, tokens.shape)
 
 
 class Recurrent(BagOfWords):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import regex
 
@@ -42,6 +43,12 @@ class Sentence:
         parts = LETTERS.split(line)
         return cls(parts[1::2], parts[::2])
 
+    @cached_property
+    def _parts(self) -> list[str]:
+        return [part for pair in zip(self.gaps, [*self.words, ""], strict=True) for part in pair]
+
     def with_swaps(self, swaps: Mapping[int, str]) -> str:
-        words = (swaps.get(index, word) for index, word in enumerate(self.words))
-        return "".join(gap + word for gap, word in zip(self.gaps, [*words, ""], strict=True))
+        parts = self._parts.copy()
+        for index, word in swaps.items():
+            parts[2 * index + 1] = word
+        return "".join(parts)
