@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..corpora.label_scheme import listed
 from ..corpora.plain import decode_lines
 from ..errors import UserError
 from ..evaluation.report.names import NAMES
@@ -60,7 +61,7 @@ def prepare(args: Namespace) -> None:
     )
     if not translates:
         labels = manifest["scheme"]["labels"]
-        print(f"{len(labels):,} labels: {', '.join(labels[:20])}" + ", ..." * (len(labels) > 20))
+        print(f"{len(labels):,} labels: {listed(labels)}")
 
 
 def _prepare_labelled(args: Namespace) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Scheme:
 
     @cached_property
     def has_entities(self) -> bool:
-        return self.is_tagging and _are_entities(self.labels)
+        return self.is_tagging and all(map(_ENTITY_TAG.fullmatch, self.labels))
 
     def matches(self, other: "Scheme") -> bool:
         return (self.task, self.texts, *self.labels) == (other.task, other.texts, *other.labels)
@@ -78,7 +78,7 @@ class Scheme:
                     name[:1].upper().translate(_AS_BIO) + name[1:] if self.has_entities else name
                 )
                 if usual.casefold() not in known:
-                    shown = ", ".join(self.labels[:20]) + ", ..." * (len(self.labels) > 20)
+                    shown = listed(self.labels)
                     raise UserError(f"{path}:{line}: unknown label {name!r}; training has {shown}")
                 labels.append(known[usual.casefold()])
             if labels:
@@ -96,12 +96,12 @@ class Scheme:
         return " ".join(labels)
 
 
+def listed(labels: Sequence[str]) -> str:
+    return ", ".join(labels[:20]) + ", ..." * (len(labels) > 20)
+
+
 def _split(task: str, label: str) -> list[str]:
     return label.split() if task == "tag" else [label]
-
-
-def _are_entities(labels: Iterable[str]) -> bool:
-    return all(map(_ENTITY_TAG.fullmatch, labels))
 
 
 def _commonest_spellings(labels: Iterable[str]) -> set[str]:

@@ -55,7 +55,7 @@ class LabelTarget:
 
     def fits(self, source: str, _reference: str) -> bool:
         pieces = self.predictor.pieces
-        return sum(len(pieces.of_word(word)) for word in source.split()) < pieces.limit
+        return pieces.count(source) < pieces.limit
 
     def sentence(self, source: str) -> Sentence:
         """Of a pair only the second text, as a hypothesis, is open to attack."""

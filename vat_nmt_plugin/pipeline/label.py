@@ -37,7 +37,9 @@ class Predictor:
 
     def label(self, lines: Sequence[str]) -> list[str]:
         """One label for each line, or its words' tags between spaces. A blank line stays blank."""
-        texts = [normalised(line, self.scheme) for line in lines]
+        return self._label([normalised(line, self.scheme) for line in lines])
+
+    def _label(self, texts: Sequence[str]) -> list[str]:
         rows, counts = self.logits([text for text in texts if text])
         names = (self.scheme.labels[number] for number in rows.argmax(-1).tolist())
         answers = (self.scheme.join(list(islice(names, size))) for size in counts)
@@ -48,9 +50,8 @@ class Predictor:
         numbers = count(1)
 
         def label(lines: Sequence[str]) -> list[str]:
-            for line, number in zip(lines, numbers, strict=False):
-                normalised(line, self.scheme, f"{name}:{number}: ")
-            return self.label(lines)
+            numbered = zip(lines, numbers, strict=False)
+            return self._label([normalised(x, self.scheme, f"{name}:{n}: ") for x, n in numbered])
 
         return label
 

@@ -57,7 +57,7 @@ def saliency_map(run: Path, sentence: str, *, parts: int = DEFAULT_HEADS) -> Sal
 def _of_labeller(stored: StoredLabeller, sentence: str, parts: int) -> SaliencyMap:
     predictor, run = Predictor(stored), stored.run.path
     model, pieces, text = predictor.model, predictor.pieces, normalised(sentence, stored.scheme)
-    _require_length(sum(len(pieces.of_word(word)) for word in text.split()), MAX_PIECES)
+    _require_length(pieces.count(text), MAX_PIECES)
     encoded = pieces.encode(text, tagging=stored.scheme.is_tagging)[0]
     names = _part_names(run, model.bottleneck, model.hidden.out_features, parts)
     passes = LabelPasses(model, net_input_of([encoded], pieces.pad), Precision(torch.float32))

@@ -11,7 +11,7 @@ from fairseq.tasks import FairseqTask, register_task
 from omegaconf import II
 
 from ..corpora.label_scheme import FAIRSEQ_TASKS, LABEL, Scheme
-from ..corpora.plain import read_lines
+from ..corpora.plain import read_parallel
 from ..errors import refuse, refusing
 from ..flag_fields import flag
 from ..models.pretrained import DEFAULT_ENCODER, OWN_ENCODERS, pretrained_pieces
@@ -53,8 +53,8 @@ class SentenceClassification(FairseqTask):
     def load_dataset(self, split: str, *_args: Any, **_options: Any) -> None:
         cfg, noise = self.cfg, None
         with refusing():
-            sides = (read_lines(self.folder / "text" / f"{split}.{x}") for x in (self.lang, LABEL))
-            rows = list(zip(*sides, strict=True))
+            sides = (self.folder / "text" / f"{split}.{x}" for x in (self.lang, LABEL))
+            rows = list(read_parallel(*sides))
             if split == cfg.train_subset:
                 noise = noise_mix(cfg.source_noise, cfg.noise_lexicon, self.lang, Random())
         kinds = [kind.kind for kind, _ in noise.shares] if noise and self.scheme.is_tagging else []

@@ -81,6 +81,9 @@ class WordPieces:
     def _of_word(self, word: str) -> list[int]:
         return self.tokenizer.encode(f" {word}", add_special_tokens=False).ids if word else []
 
+    def count(self, line: str) -> int:
+        return sum(len(self.of_word(word)) for word in line.split())
+
     def shown(self, word: str) -> list[str]:
         """Its pieces as text, with subword-nmt's mark where the word goes on."""
         spaced = f" {word}"
