@@ -1,4 +1,5 @@
 import pytest
+import torch
 
 from tests.labelling.synthetic import FILLERS, reviews, tagged, write_conll, write_table
 from vat_nmt_plugin.cli.main import main
@@ -46,5 +47,6 @@ def small_bert(tmp_path_factory):
     sizes = {"hidden_size": 16, "intermediate_size": 16, "max_position_embeddings": 40}
     sizes |= {"num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": len(words)}
     rates = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
+    torch.manual_seed(0)  # or the weights would depend on which tests ran before
     BertModel(BertConfig(**sizes, **rates)).save_pretrained(folder)
     return folder

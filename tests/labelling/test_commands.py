@@ -6,7 +6,7 @@ import torch
 import yaml
 
 from tests.labelling.conftest import QUICK, vat_nmt
-from tests.labelling.synthetic import OPINIONS, reviews, write_table
+from tests.labelling.synthetic import reviews, write_table
 from tests.processes import finish, start
 from vat_nmt_plugin.evaluation.saliency import influence_in_reverse
 from vat_nmt_plugin.pipeline.attack_targets import LabelTarget
@@ -92,7 +92,7 @@ def test_mixing_up_tasks_is_explained(classifier, tagger, data, tmp_path, capsys
 
 
 def pairs(count, seed):
-    rows = zip(reviews(count, seed), reviews(count, -seed), strict=True)
+    rows = zip(reviews(count, seed), reviews(count, seed + 100), strict=True)
     return [(first, second, label) for (first, _), (second, label) in rows]
 
 
@@ -104,18 +104,15 @@ def test_a_pretrained_encoder_learns_pairs_and_outlives_its_source(
     encoder = shutil.copytree(small_bert, tmp_path / "bert") if name == "folder" else name
     file = write_table(tmp_path / "a.csv", pairs(500, 1), ("premise", "hypothesis", "label"))
     vat_nmt("prepare", "--task", "classify", "--train", file, "--out", tmp_path / "data")
-    flags = (
-        "--encoder",
-        encoder,
-        "--lr",
-        0.01 if name == "folder" else 0.001,
-        "--recipe",
-        "vib-tc",
-    )
+    rate = 0.01 if name == "folder" else 0.001
+    flags = ("--encoder", encoder, "--lr", rate, "--recipe", "vib-tc")
     vat_nmt("train", tmp_path / "data", "--out", tmp_path / "run", *flags, "--batch-size", 16)
     shutil.rmtree(tmp_path / "bert", ignore_errors=True)
-    lines = [f"the {OPINIONS['bad'][0]} film\tthe plot was {x[0]} today" for x in OPINIONS.values()]
-    assert Predictor(tmp_path / "run").label(lines) == [*OPINIONS]
+    unseen = pairs(100, 2)
+    lines = [f"{first}\t{second}" for first, second, _ in unseen]
+    found = Predictor(tmp_path / "run").label(lines)
+    # Only the second text tells the label, so the first one alone would get half of them.
+    assert sum(ours == row[2] for ours, row in zip(found, unseen, strict=True)) >= 85
     vat_nmt("saliency", tmp_path / "run", lines[0], "--out", tmp_path / "map.svg")
     (tmp_path / "in").write_text(f"{lines[0]}\nno pair\n")
     vat_nmt("label", tmp_path / "run", "--input", tmp_path / "in", status=1)
