@@ -14,7 +14,7 @@ from typing import Any
 
 from vat_nmt_plugin.evaluation.metrics import bleu
 from vat_nmt_plugin.files import write_json
-from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
+from vat_nmt_plugin.folders import DataFolder, RunFolder
 from vat_nmt_plugin.pipeline.recipes import PLUGIN_DIR
 
 from .report import base_parser, command_line, machine, print_table

@@ -5,8 +5,8 @@ Resumable: finished runs and translations are kept. The test set is only for the
 
 from dataclasses import dataclass
 
+from vat_nmt_plugin.folders import RunFolder
 from vat_nmt_plugin.pipeline.evaluate import evaluate
-from vat_nmt_plugin.pipeline.folders import RunFolder
 from vat_nmt_plugin.pipeline.stored_model import StoredModel
 from vat_nmt_plugin.pipeline.systems import System
 from vat_nmt_plugin.text.augmentation import TRAINING_NOISE

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vat_nmt_plugin.corpora.plain import read_lines, write_lines
 from vat_nmt_plugin.evaluation.metrics import bleu
-from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
+from vat_nmt_plugin.folders import DataFolder, RunFolder
 from vat_nmt_plugin.pipeline.recipes import PLUGIN_DIR
 from vat_nmt_plugin.pipeline.split_writer import SplitWriter
 from vat_nmt_plugin.text.subwords import copy_subwords

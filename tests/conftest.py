@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -14,6 +15,12 @@ def _own_cache(tmp_path_factory):
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
     os.environ.setdefault("MPLCONFIGDIR", str(Path.home() / ".cache/matplotlib"))
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """No test's random tensors depend on which tests ran before it."""
+    torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +43,7 @@ def data(tmp_path_factory):
 def run(data, tmp_path_factory):
     """A VAT run that has learnt the synthetic grammar. Tests must not change it."""
     from tests.processes import LEARNING_FLAGS
-    from vat_nmt_plugin.pipeline.folders import RunFolder
+    from vat_nmt_plugin.folders import RunFolder
     from vat_nmt_plugin.pipeline.train import train
 
     out = tmp_path_factory.mktemp("trained run") / "run"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from vat_nmt_plugin.folders import DataFolder, RunFolder
 from vat_nmt_plugin.pipeline.backtranslate import backtranslate
-from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
 from vat_nmt_plugin.pipeline.label import Predictor
 from vat_nmt_plugin.pipeline.prepare import prepare
 from vat_nmt_plugin.pipeline.prepare_labelled import prepare_labelled

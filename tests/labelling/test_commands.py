@@ -14,6 +14,7 @@ from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
 from vat_nmt_plugin.pipeline.label import Predictor
 from vat_nmt_plugin.pipeline.recipes import CONFIG_DIR, names
 from vat_nmt_plugin.pipeline.stored_model import StoredLabeller
+from vat_nmt_plugin.tasks.labelling import LabellingConfig, TokenClassification
 
 OPPOSITES = "great awful\nlovely boring\nsuperb dreadful\nfilm movie\nplot tale\nmusic Oslo\n"
 
@@ -138,6 +139,14 @@ def test_fairseq_train_with_its_own_criterion(tagger, tmp_path):
     flags += "--optimizer adam --lr 0.01 --batch-size 16 --max-epoch 1 --user-dir vat_nmt_plugin"
     finish(start("fairseq-train", tagger.with_name("data"), *flags.split(), "--save-dir", tmp_path))
     assert read_checkpoint(tmp_path / "checkpoint_last.pt")["extra_state"]["val_loss"] < 1
+
+
+def test_the_task_refuses_a_later_format(tagger, tmp_path):
+    data = shutil.copytree(tagger.with_name("data"), tmp_path / "data")
+    manifest = json.loads((data / "manifest.json").read_bytes())
+    (data / "manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))
+    with pytest.raises(SystemExit, match="format version 99"):
+        TokenClassification(LabellingConfig(data=str(data)))
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from tests.labelling.synthetic import reviews, write_table
 from vat_nmt_plugin.corpora.examples import Columns
 from vat_nmt_plugin.corpora.labelled import read_examples
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.pipeline.folders import DataFolder
+from vat_nmt_plugin.folders import DataFolder
 from vat_nmt_plugin.pipeline.prepare_labelled import prepare_labelled
 
 CONLLU = (

@@ -8,11 +8,6 @@ from tests.reference import reference_total_correlation
 from vat_nmt_plugin.objectives import penalties
 
 
-@pytest.fixture(autouse=True)
-def _seeded():
-    torch.manual_seed(0)
-
-
 def noiseless(mean):
     return mean, torch.full_like(mean, -30)
 

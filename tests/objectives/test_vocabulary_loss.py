@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from torch.distributions import Categorical, kl_divergence
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from vat_nmt_plugin.objectives.divergence import KL_FORMS, Weights
 from vat_nmt_plugin.objectives.precision import Precision
-from vat_nmt_plugin.objectives.vocabulary_loss import KL_FORMS, VocabularyLoss, Weights
+from vat_nmt_plugin.objectives.vocabulary_loss import VocabularyLoss
 
 DOUBLE = Precision(torch.float64)
 

@@ -7,10 +7,10 @@ from filelock import FileLock
 from tests.processes import LEARNING_FLAGS, records
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.evaluation.metrics import Score
+from vat_nmt_plugin.folders import RunFolder
 from vat_nmt_plugin.pipeline import selection
 from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
 from vat_nmt_plugin.pipeline.demo import prepare_synthetic
-from vat_nmt_plugin.pipeline.folders import RunFolder
 from vat_nmt_plugin.pipeline.schedule import pinned_shares
 from vat_nmt_plugin.pipeline.train import train
 

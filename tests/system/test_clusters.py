@@ -13,9 +13,9 @@ import torch
 from tests import slurm
 from tests.processes import ROOT, TOY_FLAGS, finish, records, start, weights
 from vat_nmt_plugin.errors import UserError
+from vat_nmt_plugin.folders import DataFolder, RunFolder
 from vat_nmt_plugin.launcher import Launch, launch
 from vat_nmt_plugin.pipeline.backtranslate import backtranslate
-from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
 from vat_nmt_plugin.pipeline.jobs import Cluster
 from vat_nmt_plugin.pipeline.prepare import prepare
 

@@ -13,7 +13,7 @@ from tests.processes import TOY_FLAGS, finish, records, start, weights
 from tests.slurm import wait_until
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.files import scratch_beside
-from vat_nmt_plugin.pipeline.folders import DataFolder, RunFolder
+from vat_nmt_plugin.folders import DataFolder, RunFolder
 from vat_nmt_plugin.pipeline.prepare import prepare
 from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.pipeline.translate import Translator

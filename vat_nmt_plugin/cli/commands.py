@@ -15,7 +15,7 @@ from ..errors import UserError
 from ..evaluation.report.names import NAMES
 from ..files import atomic
 from ..flag_fields import as_flag
-from ..pipeline.folders import RunFolder
+from ..folders import RunFolder
 from ..pipeline.recipes import PLUGIN_DIR
 from .arguments import cluster_for, options_for
 from .evaluation_commands import print_answers

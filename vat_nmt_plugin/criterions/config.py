@@ -12,7 +12,7 @@ from omegaconf import II
 
 from ..errors import refuse
 from ..flag_fields import as_flag, flag
-from ..objectives.vocabulary_loss import KL_FORMS
+from ..objectives.divergence import KL_FORMS
 
 # Plain strings, checked below: fairseq's ChoiceEnum does not pickle into spawned workers.
 CHOICES = {

@@ -10,9 +10,10 @@ from torch import Tensor
 
 from ..models.passes import Passes
 from ..objectives.bottlenecks import Gaussian, Mixture
+from ..objectives.divergence import Weights
 from ..objectives.perturbation import Deltas, Sphere, ascend, cut, probe_size, token_norm
 from ..objectives.precomputed import with_gradients
-from ..objectives.vocabulary_loss import VocabularyLoss, Weights
+from ..objectives.vocabulary_loss import VocabularyLoss
 from .config import VatConfig, direction_of
 
 Terms = dict[str, Tensor]

@@ -4,44 +4,14 @@ Logits exist for one chunk at a time. Their gradient is written in closed form w
 still in the cache, so nothing of the size tokens x vocabulary is kept for the backward pass.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import torch
 from torch import Tensor
 
+from .divergence import Comparison, Distribution, Weights
 from .precision import Precision, widen
 from .precomputed import with_gradients
-
-# KL(clean || perturbed) with the clean side held fixed; the same with gradient through both
-# sides; and the mean of the KLs in both directions.
-KL_FORMS = ("fixed", "coupled", "symmetric")
-
-
-@dataclass(frozen=True)
-class Weights:
-    """What the perturbed pass adds to the clean cross-entropy."""
-
-    advt: float = 0.0
-    vat: float = 0.0
-    kl: str = "fixed"  # one of KL_FORMS
-
-    @property
-    def moves_clean(self) -> bool:
-        """Whether the added terms send gradient into the clean pass."""
-        return bool(self.vat) and self.kl != "fixed"
-
-
-@dataclass
-class _Distribution:
-    logits: Tensor  # [chunk, vocabulary]
-    probs: Tensor
-
-    @cached_property
-    def log_normaliser(self) -> Tensor:
-        # Read off the likeliest word: logsumexp would exponentiate everything a second time.
-        return self.logits.amax(-1) - self.probs.amax(-1).log()
 
 
 class VocabularyLoss:
@@ -112,7 +82,8 @@ class VocabularyLoss:
         def chunk_gradient(rows: slice) -> Tensor:
             q = self._distribution(perturbed[rows])
             p = self._distribution(clean[rows]) if weights.vat else q
-            gradient = self._logit_gradients(p, q, self.target[rows], weights, with_clean=False)[0]
+            gradient = Comparison(p, q, weights).perturbed_gradient()
+            gradient = self._minus_target(gradient, self.target[rows], weights.advt)
             return self.precision.linear(gradient, self.weight.T)
 
         gradient = widen(torch.cat([chunk_gradient(rows) for rows in self.chunks]))
@@ -130,22 +101,28 @@ class VocabularyLoss:
     ) -> dict[str, Tensor]:
         """Return one chunk's terms, and add its gradients to `sums` unless that is empty."""
         p, *others = (self._distribution(states[rows]) for states in features)
-        q, target = others[0] if others else None, self.target[rows]
-        terms = self._terms(p, q, target, weights, count_correct)
+        pair, target = Comparison(p, others[0], weights) if others else None, self.target[rows]
+        terms = self._terms(p, pair, target, count_correct)
         if not sums:
             return terms
+        gradients = []  # of the clean logits, then of the perturbed ones
+        if pair:
+            gradients.append(self._minus_target(pair.perturbed_gradient(), target, weights.advt))
+        if with_clean:
+            clean = pair.clean_gradient() if pair else p.probs
+            gradients.insert(0, self._minus_target(clean, target, 1.0))
         features = features[not with_clean :]
-        for index, gradient in enumerate(self._logit_gradients(p, q, target, weights, with_clean)):
+        for index, gradient in enumerate(gradients):
             gradient = self.precision.operand(gradient)
             sums[index][rows] = self.precision.linear(gradient, self.weight.T)
             self._accumulate(sums[len(features) :], gradient, features[index][rows])
         return terms
 
-    def _distribution(self, features: Tensor) -> _Distribution:
+    def _distribution(self, features: Tensor) -> Distribution:
         logits = widen(self.precision.linear(features, self.weight, self.bias))
-        return _Distribution(logits, logits.softmax(-1))
+        return Distribution(logits, logits.softmax(-1))
 
-    def _cross_entropy(self, p: _Distribution, target: Tensor) -> tuple[Tensor, Tensor]:
+    def _cross_entropy(self, p: Distribution, target: Tensor) -> tuple[Tensor, Tensor]:
         """The smoothed and the plain cross-entropy."""
         normaliser = p.log_normaliser
         nll = (normaliser - p.logits.gather(1, target[:, None])[:, 0]).sum()
@@ -153,56 +130,23 @@ class VocabularyLoss:
         return self.peak * nll + self.floor * uniform, nll
 
     def _terms(
-        self,
-        p: _Distribution,
-        q: _Distribution | None,
-        target: Tensor,
-        weights: Weights,
-        count_correct: bool,
+        self, p: Distribution, pair: Comparison | None, target: Tensor, count_correct: bool
     ) -> dict[str, Tensor]:
         terms = dict(zip(("ce_loss", "nll_loss"), self._cross_entropy(p, target), strict=True))
         if count_correct:
             terms["n_correct"] = p.logits.argmax(-1).eq(target).sum()
-        if q is not None and weights.advt:
-            terms["advt_loss"] = self._cross_entropy(q, target)[0]
-        if q is not None and weights.vat:
-            shift = p.logits - q.logits
-            if weights.kl == "symmetric":  # the normalisers cancel
-                terms["vat_loss"] = shift.mul_(p.probs - q.probs).sum() / 2
-            else:
-                offset = q.log_normaliser - p.log_normaliser
-                terms["vat_loss"] = (shift.mul_(p.probs).sum(-1) + offset).sum()
+        if pair and pair.weights.advt:
+            terms["advt_loss"] = self._cross_entropy(pair.q, target)[0]
+        if pair and pair.weights.vat:
+            terms["vat_loss"] = pair.kl()
         return terms
 
-    def _logit_gradients(
-        self,
-        p: _Distribution,
-        q: _Distribution | None,
-        target: Tensor,
-        weights: Weights,
-        with_clean: bool,
-    ) -> list[Tensor]:
-        """For the clean logits, then for the perturbed ones. Overwrites the probabilities."""
-        clean_kl = perturbed = None
-        if q is not None and weights.vat:
-            if weights.kl == "symmetric":
-                clean_kl = _symmetric_kl_gradient(p, q) if with_clean else None
-                perturbed = _symmetric_kl_gradient(q, p)
-            else:
-                clean_kl = _kl_gradient(p, q) if with_clean and weights.moves_clean else None
-                perturbed = torch.sub(q.probs, p.probs, out=None if weights.advt else q.probs)
-            perturbed = _scaled(perturbed, weights.vat)
-        if q is not None and weights.advt:
-            advt = _scaled(self._into_cross_entropy_gradient(q, target), weights.advt)
-            perturbed = advt if perturbed is None else perturbed.add_(advt)
-        clean = self._into_cross_entropy_gradient(p, target) if with_clean else None
-        if clean is not None and clean_kl is not None:
-            clean.add_(clean_kl, alpha=weights.vat)
-        return [gradient for gradient in (clean, perturbed) if gradient is not None]
-
-    def _into_cross_entropy_gradient(self, p: _Distribution, target: Tensor) -> Tensor:
-        gradient, column = p.probs.sub_(self.floor), target[:, None]
-        return gradient.scatter_(1, column, gradient.gather(1, column) - self.peak)
+    def _minus_target(self, gradient: Tensor, target: Tensor, weight: float) -> Tensor:
+        """Take off the smoothed reference, which completes a cross-entropy's gradient."""
+        if not weight:
+            return gradient
+        gradient, column = gradient.sub_(weight * self.floor), target[:, None]
+        return gradient.scatter_(1, column, gradient.gather(1, column) - weight * self.peak)
 
     def _accumulate(self, sums: list[Tensor], logit_gradient: Tensor, features: Tensor) -> None:
         """Add one chunk's share to the gradients of the output weight and bias."""
@@ -213,18 +157,3 @@ class VocabularyLoss:
             sums[0] += (logit_gradient.T @ features).to(self.precision.dtype)
         if self.bias is not None:
             sums[1] += logit_gradient.sum(0, dtype=sums[1].dtype)
-
-
-def _scaled(gradient: Tensor, weight: float) -> Tensor:
-    return gradient if weight == 1 else gradient.mul_(weight)
-
-
-def _kl_gradient(own: _Distribution, other: _Distribution, plus: float = 0.0) -> Tensor:
-    """The gradient of KL(own || other) for own's logits, and `plus` times own's probabilities."""
-    weighted = (own.logits - other.logits).mul_(own.probs)
-    return weighted.addcmul_(own.probs, plus - weighted.sum(-1, keepdim=True))
-
-
-def _symmetric_kl_gradient(own: _Distribution, other: _Distribution) -> Tensor:
-    """The gradient of (KL(own || other) + KL(other || own)) / 2 with respect to own's logits."""
-    return _kl_gradient(own, other, plus=1.0).sub_(other.probs).mul_(0.5)

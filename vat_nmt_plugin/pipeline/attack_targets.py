@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,11 @@ from .translate import Translator
 class TranslationTarget(ReferenceLoss):
     def __init__(self, stored: StoredModel, *, beam: int, lowercase: bool) -> None:
         super().__init__(stored)
-        self.outputs = Translator(stored, beam=beam).translate
+        self._translator = cache(partial(Translator, stored, beam=beam))  # loaded when it is due
         self._scoring: dict[str, Any] = {"lowercase": lowercase, "lang": self.subwords.tgt}
+
+    def outputs(self, sources: Sequence[str]) -> list[str]:
+        return self._translator().translate(sources)
 
     def sentence(self, source: str) -> Sentence:
         return Sentence.of(source)

@@ -17,10 +17,10 @@ from ..corpora.cleaning import Cleaner, fingerprint
 from ..corpora.plain import Row, read_lines, write_lines
 from ..errors import UserError, require_choice, require_count
 from ..files import atomic, discard_drafts, sha256
+from ..folders import DataFolder, WorkFolder
 from ..launcher import require_alone
 from ..text.subwords import BACKTRANSLATED, copy_subwords
 from ..text.word_order import roughen
-from .folders import DataFolder, WorkFolder
 from .jobs import Cluster
 from .prepare import Settings
 from .search import BACKTRANSLATION_METHODS, Search

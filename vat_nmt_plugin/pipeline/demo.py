@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from ..corpora.synthetic import write_synthetic_corpus
+from ..folders import DataFolder
 from .evaluate import evaluate
-from .folders import DataFolder
 from .prepare import prepare
 from .stored_model import StoredModel
 from .systems import System

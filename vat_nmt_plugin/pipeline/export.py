@@ -12,9 +12,9 @@ from jinja2 import Environment, PackageLoader
 from .. import __version__, tensor_files
 from ..errors import UserError, require_choice
 from ..files import atomic, write_json, write_text
+from ..folders import require_free
 from .checkpoints import Checkpoint, load_model, read_checkpoint, updates_of
 from .conversion import bottleneck_obstacle, conversion_obstacle, write_ctranslate2
-from .folders import require_free
 from .recipes import PLUGIN_DIR
 from .search import EXPORT_FORMATS, QUANTIZATIONS
 from .stored_model import StoredModel

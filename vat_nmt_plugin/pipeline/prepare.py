@@ -14,9 +14,9 @@ from ..corpora.locate import Corpus, open_corpus
 from ..corpora.plain import Row, write_lines
 from ..errors import UserError, require_choice, require_count
 from ..files import atomic, scratch_beside, sha256
+from ..folders import DataFolder
 from ..text.preprocessing import CASES
 from ..text.subwords import KINDS, learn_subwords
-from .folders import DataFolder
 
 _SAMPLE_PAIRS = 1_000_000  # subwords are learnt from at most this many, evenly spaced
 _ALWAYS_RECORDED = ("src", "tgt", "subwords", "vocab_size")

@@ -12,8 +12,8 @@ from ..corpora.labelled import read_examples
 from ..corpora.plain import Row, write_lines
 from ..errors import UserError, require_choice, require_count
 from ..files import atomic, scratch_beside, sha256, write_text
+from ..folders import DataFolder
 from ..text.word_pieces import TOKENIZER, WordPieces
-from .folders import DataFolder
 from .prepare import numbered_tests, require_language
 
 _HELD_OUT = 10  # without a development set, one text in this many

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import UserError
 from ..files import copy_file
-from .folders import RunFolder
+from ..folders import RunFolder
 from .schedule import ENDINGS, Flags, number
 
 # These may change between the parts of one run: they say how long and where, not what to learn.

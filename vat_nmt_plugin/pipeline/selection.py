@@ -10,11 +10,11 @@ from .. import tensor_files
 from ..corpora.label_scheme import Scheme
 from ..evaluation.label_metrics import LabelScorer, label_metrics
 from ..evaluation.metrics import Lines, bleu
+from ..folders import DataFolder, RunFolder
 from ..tasks.noise_flags import noise_mix
 from ..text.augmentation import TRAINING_NOISE, NoiseMix
 from ..text.noise import noised
 from .checkpoints import Checkpoint, average_checkpoints, read_checkpoint, updates_of
-from .folders import DataFolder, RunFolder
 from .label import Predictor
 from .resuming import numbered_checkpoints
 from .stored_model import StoredLabeller

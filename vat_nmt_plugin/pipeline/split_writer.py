@@ -11,8 +11,8 @@ from fairseq.data.indexed_dataset import MMapIndexedDataset, best_fitting_int_dt
 from tqdm import tqdm
 
 from ..corpora.plain import Row, write_lines
+from ..folders import DataFolder
 from ..text.subwords import LearntSubwords
-from .folders import DataFolder
 
 _MOST_UNITS = 1_000_000  # remembered for each language, at about 200 bytes each
 

@@ -8,8 +8,8 @@ from typing import Any
 from ..corpora.label_scheme import Scheme
 from ..errors import UserError
 from ..files import sha256
+from ..folders import RunFolder
 from ..text.subwords import Subwords, load_subwords
-from .folders import RunFolder
 from .schedule import number
 
 

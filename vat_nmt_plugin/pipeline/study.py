@@ -11,9 +11,9 @@ from typing import Any
 
 from ..errors import UserError, describe
 from ..files import exclusive
+from ..folders import DataFolder, RunFolder
 from ..launcher import require_alone
 from .evaluate import Evaluation, build_conditions, evaluate
-from .folders import DataFolder, RunFolder
 from .jobs import Cluster
 from .prepare import prepare
 from .prepare_known import prepare_known

@@ -11,9 +11,9 @@ from typing import Any
 from ..corpora.catalogue import known_corpus
 from ..errors import UserError
 from ..evaluation.conditions import CLEAN, Condition, noisy_conditions
+from ..folders import DataFolder
 from .attack_plan import DEBIAN_WORDNET, Attack
 from .evaluate import Evaluation
-from .folders import DataFolder
 from .prepare import Settings
 from .prepare_labelled import LabelSettings
 from .recipes import (

@@ -10,9 +10,9 @@ from typing import Any
 from ..corpora.label_scheme import Scheme
 from ..corpora.plain import read_lines
 from ..errors import UserError
+from ..folders import RunFolder
 from ..text.case_markers import TITLE
 from ..text.subwords import SETTINGS, load_subwords
-from .folders import RunFolder
 from .stored_model import StoredLabeller, StoredModel, open_run
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from ..corpora.locate import open_corpus
 from ..corpora.plain import Row
 from ..errors import UserError
 from ..evaluation.conditions import CLEAN, Condition
-from .folders import DataFolder
+from ..folders import DataFolder
 from .systems import System, scheme_of, split_name
 
 

@@ -13,11 +13,11 @@ from typing import Any
 from ..corpora.label_scheme import FAIRSEQ_TASKS
 from ..errors import UserError, require_choice
 from ..files import copy_file, discard_drafts, exclusive, write_text
+from ..folders import DataFolder, RunFolder
 from ..launcher import is_follower
 from ..models.pretrained import CONFIG, OWN_ENCODERS, pretrained_config, pretrained_pieces
 from ..text.word_pieces import TOKENIZER
 from .fairseq_process import run_fairseq_train
-from .folders import DataFolder, RunFolder
 from .recipes import (
     DEFAULT_RECIPE,
     PLUGIN_DIR,

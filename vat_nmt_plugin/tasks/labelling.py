@@ -1,6 +1,5 @@
 """`--task sentence_classification` and `token_classification`, on a folder made by `prepare`."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -14,6 +13,7 @@ from ..corpora.label_scheme import FAIRSEQ_TASKS, LABEL, Scheme
 from ..corpora.plain import read_parallel
 from ..errors import refuse, refusing
 from ..flag_fields import flag
+from ..folders import DataFolder
 from ..models.pretrained import DEFAULT_ENCODER, OWN_ENCODERS, pretrained_pieces
 from ..text.noise import MOVE_WORDS
 from ..text.word_pieces import WordPieces
@@ -39,21 +39,21 @@ class SentenceClassification(FairseqTask):
 
     def __init__(self, cfg: LabellingConfig) -> None:
         super().__init__(cfg)
-        self.folder = Path(cfg.data or "")
+        self.folder = DataFolder(Path(cfg.data or ""))
         with refusing():
-            manifest = json.loads((self.folder / "manifest.json").read_bytes())
+            manifest = self.folder.read_manifest()
             if manifest.get("scheme", {}).get("task") != self.KIND:
-                refuse(f"{self.folder}: was not made by `vat-nmt prepare --task {self.KIND}`")
+                refuse(f"{self.folder.path}: was not made by `vat-nmt prepare --task {self.KIND}`")
             self.scheme, self.lang = Scheme(**manifest["scheme"]), manifest["settings"]["src"]
             if cfg.encoder in OWN_ENCODERS:
-                self.pieces = WordPieces.load(self.folder / "subwords")
+                self.pieces = WordPieces.load(self.folder.subwords)
             else:
                 self.pieces = pretrained_pieces(cfg.encoder)
 
     def load_dataset(self, split: str, *_args: Any, **_options: Any) -> None:
         cfg, noise = self.cfg, None
         with refusing():
-            sides = (self.folder / "text" / f"{split}.{x}" for x in (self.lang, LABEL))
+            sides = (self.folder.text(split, x) for x in (self.lang, LABEL))
             rows = list(read_parallel(*sides))
             if split == cfg.train_subset:
                 noise = noise_mix(cfg.source_noise, cfg.noise_lexicon, self.lang, Random())

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ class _Reader(WordNetCorpusReader):
         """The mapping to other languages' wordnets, which would read `index.sense`."""
 
 
+@lru_cache(1)  # a study attacks many times
 def wordnet_synonyms(folder: Path) -> Neighbours:
     if not (folder / "index.noun").is_file():
         raise UserError(

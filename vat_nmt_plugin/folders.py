@@ -10,10 +10,10 @@ from itertools import chain, count, islice, takewhile
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..corpora.label_scheme import Scheme
-from ..corpora.plain import Row, read_lines
-from ..errors import UserError
-from ..files import exclusive, sha256, write_json
+from .corpora.label_scheme import Scheme
+from .corpora.plain import Row, read_lines
+from .errors import UserError
+from .files import exclusive, sha256, write_json
 
 
 def require_free(path: Path) -> None:
