@@ -61,20 +61,18 @@ class Experiment:
         return self.prepare("de", "en", DataFolder(self.work / "data-markers"), "markers")
 
     def train(
-        self, name: str, recipe: str, seed: int, *flags: object, data: DataFolder | None = None
+        self,
+        name: str,
+        recipe: str,
+        seed: int,
+        *flags: object,
+        data: DataFolder | None = None,
+        size: str = "tiny-adam",
     ) -> RunFolder:
         run = RunFolder(self.work / f"{name}-{seed}")
         if not run.model.exists():
             call(
-                *(
-                    "vat-nmt",
-                    "train",
-                    (data or self.data).path,
-                    "--recipe",
-                    recipe,
-                    "--size",
-                    "tiny",
-                ),
+                *("vat-nmt", "train", (data or self.data).path, "--recipe", recipe, "--size", size),
                 *("--out", run.path, "--seed", seed, "--mixed-precision", "off", *flags),
             )
         return run

@@ -29,9 +29,11 @@ class Trial:
     trunk: str | None = None  # the trial that it would repeat bit for bit up to the delayed start
     markers: bool = False
     precision: str = "bf16"
+    size: str = "tiny-adam"
 
 
 ADVERSARY = "--perturb-direction gradient --perturb-epsilon 0.03"
+GENTLE = "--lr 0.005 --weight-decay 0.1 --dropout 0.2"
 TRIALS = {
     "baseline": Trial("baseline"),
     "rdrop-5": Trial("rdrop", precision="off"),
@@ -50,8 +52,15 @@ TRIALS = {
     ),
     "one-pass": Trial("robust", f"{FIRST} {ONE_PASS}", markers=True, precision="off"),
     "no-markers": Trial("robust", f"{FIRST} {ONE_PASS}"),
+    "baseline-decay": Trial("baseline", "--lr 0.01 --weight-decay 0.2"),
+    "muon-baseline": Trial("baseline", size="tiny"),
+    "muon-rdrop": Trial("rdrop", "--vat-weight 1.5", "muon-baseline", size="tiny"),
+    "muon-simcut": Trial("simcut", "--vat-weight 0.75", "muon-baseline", size="tiny"),
+    "muon-robust": Trial("robust", markers=True, size="tiny"),
+    "muon-robust-gentle": Trial("robust", GENTLE, markers=True, size="tiny"),
 }
-CHOSEN = {"baseline": 3, "rdrop-1.5": 3, "simcut-0.75": 1, "robust": 3}  # with their seeds
+# With their seeds.
+CHOSEN = {"baseline": 3, "muon-baseline": 3, "muon-rdrop": 3, "muon-simcut": 3, "muon-robust": 3}
 
 
 def trained(experiment: Experiment, name: str, seed: int) -> RunFolder:
@@ -63,7 +72,9 @@ def trained(experiment: Experiment, name: str, seed: int) -> RunFolder:
     else:
         flags += ["--keep-interval-updates-pattern", DELAYED_START]
     data = experiment.marked if trial.markers else None
-    return experiment.train(f"search-{name}", trial.recipe, seed, *flags, data=data)
+    return experiment.train(
+        f"search-{name}", trial.recipe, seed, *flags, data=data, size=trial.size
+    )
 
 
 def scores(experiment: Experiment, names: list[str], split: str) -> dict:

@@ -11,6 +11,9 @@ from vat_nmt_plugin.pipeline.backtranslate import backtranslate
 from vat_nmt_plugin.pipeline.label import Predictor
 from vat_nmt_plugin.pipeline.prepare import prepare
 from vat_nmt_plugin.pipeline.prepare_labelled import prepare_labelled
+from vat_nmt_plugin.pipeline.recipes import resolve_flags
+from vat_nmt_plugin.pipeline.study import StudyRunner
+from vat_nmt_plugin.pipeline.study_plan import read_study
 from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.pipeline.translate import Translator
 from vat_nmt_plugin.text.subwords import load_subwords
@@ -51,11 +54,21 @@ def test_the_commands_that_made_them_still_find_them_finished(expected):
     assert (manifest, Path("run/model.pt").read_bytes()) == before
 
 
+def test_new_runs_of_a_study_get_the_optimiser_of_its_older_ones(expected):
+    run = RunFolder(shutil.copytree(Path("run"), Path("out/data/vat/seed-1")))
+    Path("study.yaml").write_text("{data: data, recipes: [baseline, vat], seeds: [1, 2]}")
+    lines = StudyRunner(read_study("study.yaml"), Path("out")).describe()
+    sizes = {line.partition("--size ")[2].split()[0] for line in lines}
+    optimisers = {resolve_flags("vat", size, [])["optimizer"][0] for size in sizes}
+    assert optimisers == {*run.read_manifest()["flags"]["optimizer"]}
+
+
 @pytest.mark.slow
 def test_a_run_can_be_extended_and_data_back_translated(expected):
     flags = [*expected["flags"], "--max-update", "152"]
     manifest = train(Path("data"), Path("run"), size="tiny", extra=flags)
     assert manifest["selection"]["updates"] == 152
+    assert train(Path("data"), Path("run"), size="tiny", extra=flags) == manifest
     Path("mono").write_text("The old dog sees the cat.\n" + "The small mouse sees the dogs.\n")
     mixed = backtranslate(Path("data"), [Path("mono")], Path("mixed"), reverse_flags=flags)
     assert mixed["synthetic"]["real_pairs"] == 96

@@ -1,4 +1,5 @@
 # Method x perturbed side, two controls, and robust without and with a bottleneck.
+size: tiny-adam
 flags: {encoder-layers: 2, decoder-layers: 2, batch-size: 64, max-update: 1000, warmup-updates: 150,
         save-interval-updates: 200, keep-interval-updates: 2}
 systems:

@@ -3,5 +3,6 @@ task: noisy_translation
 criterion: robust_label_smoothed_cross_entropy
 copy-rate: 0.03
 bidirectional: 0.4
-sizes:
-  tiny: {dropout: 0.1}    # the noise does part of its job
+sizes:                    # less dropout, since the noise does part of its job
+  tiny: {dropout: 0.15}
+  tiny-adam: {dropout: 0.1}

@@ -5,7 +5,10 @@ decoder-normalize-before: true
 dropout: 0.2
 batch-size: 96
 max-tokens: 4096
-lr: 0.004
+optimizer: muon
+fp16-no-flatten-grads: true     # under --fp16, Muon still has to see each matrix
+lr: 0.01
+weight-decay: 0.2
 lr-scheduler: polynomial_decay
 warmup-updates: 300
 max-update: 3000

@@ -14,7 +14,7 @@ def test_fairseq_accepts_every_recipe_and_size(recipe, size, weights):
     args = parse(
         " ".join(a.replace(" ", "") for a in as_arguments(resolve_flags(recipe, size, [])))
     )
-    assert args.arch == f"robust_transformer_{size}"
+    assert args.arch == f"robust_transformer_{size.removesuffix('-adam')}"
     assert (args.advt_weight, args.vat_weight) == weights
 
 

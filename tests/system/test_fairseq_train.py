@@ -10,6 +10,7 @@ import yaml
 from tests.builders import MODELS
 from tests.processes import ROOT, fairseq_train, finish, records, start, start_training, weights
 from tests.slurm import free_port
+from vat_nmt_plugin import tensor_files
 
 ROBUST = MODELS["robust-shared"]
 
@@ -94,6 +95,18 @@ def test_low_precision_trains(data, tmp_path, model, flags):
     # Later, at this rate, the LSTM's last tanh can saturate in bfloat16 and pass no gradient.
     assert all(float(record["enc_delta"]) > 0 for record in log[:8])
     assert float(log[-1]["ce_loss"]) < float(log[0]["ce_loss"]) - 0.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", ["", "--fp16 --fp16-no-flatten-grads --fp16-init-scale 4"])
+def test_muon_takes_the_hidden_matrices_and_trains(data, tmp_path, flags):
+    flags += " --optimizer muon --lr 0.02 --max-update 12"
+    log = fairseq_train(data, tmp_path, f"{MODELS['lstm-separate']} {flags}")
+    assert float(log[-1]["ce_loss"]) < float(log[0]["ce_loss"]) - 0.5
+    file = tmp_path / "checkpoint_last.pt"
+    states = tensor_files.load(file, file)["last_optimizer_state"]["state"]
+    rows = {len(state["momentum"]) for state in states.values() if "momentum" in state}
+    assert rows and max(rows) < len(data.dictionary("en").read_text().splitlines())
 
 
 def test_hydra_train_with_the_documented_config(data, tmp_path):

@@ -13,6 +13,7 @@ from fairseq.tasks import FairseqTask
 from fairseq.trainer import Trainer
 
 from ..errors import refuse
+from ..objectives.muon import mark_hidden_matrices
 
 _stock_train_step = Trainer.train_step
 
@@ -42,6 +43,18 @@ def _set_num_updates(trainer: Trainer, num_updates: int) -> None:
 
 # fairseq tells models how far training is, but not criterions, which need it for their ramps.
 Trainer.set_num_updates = _set_num_updates
+
+_stock_build_optimizer = Trainer._build_optimizer
+
+
+def _build_optimizer(trainer: Trainer) -> None:
+    if getattr(trainer.cfg.optimizer, "_name", None) == "muon":
+        mark_hidden_matrices(trainer.get_model(), len(trainer.task.target_dictionary or ()))
+    _stock_build_optimizer(trainer)
+
+
+# An optimiser is given bare tensors, and cannot tell an embedding table from a layer's matrix.
+Trainer._build_optimizer = _build_optimizer
 
 
 def _early_stopping() -> dict[str, Any]:

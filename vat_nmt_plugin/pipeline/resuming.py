@@ -1,7 +1,9 @@
 """Whether a run may go on, and from where."""
 
+import contextlib
 import re
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,19 @@ _FREE_FLAGS = {
     "distributed-port",
 }
 _HASHES = {"training_sha256": "other data", "vocabulary_sha256": "another vocabulary"}
+
+
+def has_begun(run: RunFolder) -> bool:
+    return run.exists() and (run.model.exists() or any(run.checkpoints.glob("checkpoint*.pt")))
+
+
+def size_for(runs: Iterable[RunFolder], size: str) -> str:
+    """In runs of format versions 1 and 2, `tiny` stands for the flags that are now `tiny-adam`."""
+    for run in filter(has_begun, runs if size == "tiny" else ()):
+        with contextlib.suppress(UserError):  # a damaged run is reported when its turn comes
+            if run.read_manifest()["format_version"] < 3:
+                return "tiny-adam"
+    return size
 
 
 def check_same_run(run: RunFolder, earlier: dict[str, Any], now: dict[str, Any]) -> None:

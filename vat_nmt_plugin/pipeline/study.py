@@ -18,6 +18,7 @@ from .jobs import Cluster
 from .prepare import prepare
 from .prepare_known import prepare_known
 from .prepare_labelled import prepare_labelled
+from .resuming import size_for
 from .stored_model import open_run
 from .study_plan import Study, Variant
 from .systems import System
@@ -44,7 +45,8 @@ class StudyRunner:
                     run = RunFolder(self._run_path(name, variant, seed))
                     state = "done" if run.model.exists() else "begun" if run.exists() else "to do"
                     flags = ["--recipe", variant.recipe]
-                    flags += [] if "task" in self.study.data[name] else ["--size", variant.size]
+                    if "task" not in self.study.data[name]:
+                        flags += ["--size", self._size(name, variant)]
                     yield f"{state}: {run.path}: {shlex.join(flags + self._flags(variant, seed))}"
 
     def run(self) -> dict[Path, dict[str, Any]]:
@@ -99,7 +101,7 @@ class StudyRunner:
                 data[variant.backtranslated],
                 path,
                 recipe=variant.recipe,
-                size=variant.size,
+                size=self._size(name, variant),
                 extra=self._flags(variant, seed),
             )
             for variant in variants
@@ -164,6 +166,10 @@ class StudyRunner:
 
     def _run_path(self, name: str, variant: Variant, seed: int) -> Path:
         return self.out / name / variant.name / f"seed-{seed}"
+
+    def _size(self, name: str, variant: Variant) -> str:
+        """Runs that join older ones have to be trained like them, or they would not compare."""
+        return size_for(map(RunFolder, (self.out / name).glob("*/seed-*")), variant.size)
 
     def _flags(self, variant: Variant, seed: int) -> list[str]:
         flags = [*variant.flags, *self.extra_flags, "--seed", str(seed)]

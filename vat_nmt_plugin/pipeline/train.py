@@ -25,7 +25,7 @@ from .recipes import (
     resolve_flags,
     resolve_labelling_flags,
 )
-from .resuming import check_same_run, has_ended, restore_last_checkpoint
+from .resuming import check_same_run, has_begun, has_ended, restore_last_checkpoint, size_for
 from .schedule import ENDINGS, Flags, derived_flags, number, pinned_shares
 from .search import CHOICE_SETS
 
@@ -54,8 +54,8 @@ def train(
     Under `torchrun` or `srun` every rank calls this. The others' manifests have no `selection`.
     """
     data, run = DataFolder(data_path), RunFolder(out)
-    recipe = recipe or (run.read_manifest()["recipe"] if _has_begun(run) else DEFAULT_RECIPE)
-    manifest = _planned(data, recipe, size, extra)
+    recipe = recipe or (run.read_manifest()["recipe"] if has_begun(run) else DEFAULT_RECIPE)
+    manifest = _planned(data, recipe, size_for([run], size), extra)
     if choose_on:
         require_choice("choose_on", choose_on, CHOICE_SETS)
     if is_follower():
@@ -107,17 +107,13 @@ def _flags_for(data: DataFolder, recipe: str, size: str, extra: Sequence[str]) -
     }
 
 
-def _has_begun(run: RunFolder) -> bool:
-    return run.exists() and (run.model.exists() or any(run.checkpoints.glob("checkpoint*.pt")))
-
-
 def _with_progress(run: RunFolder, manifest: Manifest) -> Manifest:
     """The manifest, with the record of what is done already. Writes nothing."""
-    if not _has_begun(run):
+    if not has_begun(run):
         return manifest
     earlier, flags = run.read_manifest(), manifest["flags"]
     check_same_run(run, earlier, manifest)
-    fixed = ("pinned_flags", "run_vocabulary_sha256")
+    fixed = ("format_version", "pinned_flags", "run_vocabulary_sha256")
     manifest = manifest | {name: earlier[name] for name in fixed if name in earlier}
     same_ending = all(earlier["flags"].get(name) == flags.get(name) for name in ENDINGS)
     most = number(flags, "max-update")
@@ -137,7 +133,7 @@ def _train_locked(
         if choose_on in (None, manifest["selection"].get("chosen_on", "clean")):
             logger.info("%s is already trained", run.path)
             return manifest
-    elif not _has_begun(run):
+    elif not has_begun(run):
         _copy_vocabulary(data, run, manifest)
     elif not manifest.get("trained"):
         _check_tokenizer(run, manifest)
