@@ -8,12 +8,15 @@ import pytest
 
 from vat_nmt_plugin.folders import DataFolder, RunFolder
 from vat_nmt_plugin.pipeline.backtranslate import backtranslate
+from vat_nmt_plugin.pipeline.evaluate import evaluate
 from vat_nmt_plugin.pipeline.label import Predictor
 from vat_nmt_plugin.pipeline.prepare import prepare
 from vat_nmt_plugin.pipeline.prepare_labelled import prepare_labelled
 from vat_nmt_plugin.pipeline.recipes import resolve_flags
+from vat_nmt_plugin.pipeline.stored_model import StoredModel
 from vat_nmt_plugin.pipeline.study import StudyRunner
 from vat_nmt_plugin.pipeline.study_plan import read_study
+from vat_nmt_plugin.pipeline.systems import System
 from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.pipeline.translate import Translator
 from vat_nmt_plugin.text.subwords import load_subwords
@@ -87,3 +90,11 @@ def test_a_tagger_labels_as_it_did_and_its_run_is_found_finished(folder, tmp_pat
     assert (
         Predictor("run").label(DataFolder(Path("data")).lines("valid", "en")) == expected["labels"]
     )
+
+
+def test_a_report_says_when_two_runs_had_different_optimisers(tmp_path):
+    runs = [shutil.copytree(STORED / f"{x}/run", tmp_path / x) for x in ("v2", "v3")]
+    systems = [System(run.name, [StoredModel.of_run(run)]) for run in runs]
+    options = {"development": True, "noise": ["none"], "beam": 1, "resamples": 20}
+    results = evaluate(systems, "de", "en", tmp_path / "out", data=STORED / "v3/data", **options)
+    assert "v3 was trained with muon and v2 with fused_adam" in results["answers"][0]["details"][-1]

@@ -13,8 +13,9 @@ OPTIONS = {"lr": 0.01, "weight_decay": 0.1}
 def marked_model():
     """Square, tall and wide matrices, between an embedding table and an untied output layer."""
     layers = nn.Linear(8, 8), nn.Linear(8, 12), nn.Linear(12, 8), nn.Linear(8, 8), nn.LayerNorm(8)
-    model = nn.Sequential(nn.Embedding(20, 8), *layers, nn.Linear(8, 30))
-    muon.mark_hidden_matrices(model, vocabulary=30)
+    model = nn.Sequential(nn.Embedding(20, 8), *layers)
+    model.add_module("output_projection", nn.Linear(8, 30))
+    muon.mark_hidden_matrices(model)
     return model
 
 
@@ -35,9 +36,9 @@ def test_embeddings_and_the_output_layer_are_left_to_adam():
 
 
 @pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="needs torch 2.9")
-@pytest.mark.parametrize("bfloat16", [False, True])
-def test_equals_pytorchs_muon_and_adamw(monkeypatch, bfloat16):
-    monkeypatch.setattr(muon, "cpu_has_native_bfloat16", lambda: bfloat16)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_equals_pytorchs_muon_and_adamw(monkeypatch, dtype):
+    monkeypatch.setattr(muon.MuonWithAdam, "dtype", dtype)
     model = marked_model()
     twin, start = copy.deepcopy(model), train(model, [], [])
     matrices = [layer.weight for layer in twin[1:5]]

@@ -115,7 +115,7 @@ def train(args: Namespace) -> None:
     """Train a model, or resume. Any further flags go to fairseq-train."""
     from ..pipeline import train as pipeline
 
-    options = {"recipe": args.recipe, "size": args.size or "tiny", "choose_on": args.choose_on}
+    options = {"recipe": args.recipe, "size": args.size, "choose_on": args.choose_on}
     extra = [*args.fairseq_flags, *(["--encoder", args.encoder] if args.encoder else [])]
     manifest = pipeline.train(args.data, args.out, extra=extra, **options)
     if not (selection := manifest.get("selection")):

@@ -8,12 +8,14 @@ import threading
 from typing import Any
 
 import numpy as np
+import torch
 from fairseq.data import data_utils, iterators
 from fairseq.tasks import FairseqTask
 from fairseq.trainer import Trainer
 
 from ..errors import refuse
 from ..objectives.muon import mark_hidden_matrices
+from ..objectives.precision import Precision
 
 _stock_train_step = Trainer.train_step
 
@@ -48,12 +50,19 @@ _stock_build_optimizer = Trainer._build_optimizer
 
 
 def _build_optimizer(trainer: Trainer) -> None:
-    if getattr(trainer.cfg.optimizer, "_name", None) == "muon":
-        mark_hidden_matrices(trainer.get_model(), len(trainer.task.target_dictionary or ()))
+    if getattr(trainer.cfg.optimizer, "_name", None) != "muon":
+        return _stock_build_optimizer(trainer)
+    mark_hidden_matrices(model := trainer.get_model())
     _stock_build_optimizer(trainer)
+    wanted, weight = getattr(trainer.cfg.criterion, "mixed_precision", ""), next(model.parameters())
+    precision = Precision.choose(wanted if wanted in ("auto", "bf16") else "off", weight)
+    # Ranks have to take the very same step, whichever processors they are on.
+    if precision.is_cpu_bfloat16(weight.device) and trainer.data_parallel_world_size == 1:
+        trainer.optimizer.optimizer.dtype = torch.bfloat16
 
 
-# An optimiser is given bare tensors, and cannot tell an embedding table from a layer's matrix.
+# An optimiser is given bare tensors: it cannot tell an embedding table from a layer's matrix, nor
+# what precision the criterion was asked for.
 Trainer._build_optimizer = _build_optimizer
 
 

@@ -10,19 +10,19 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .precision import cpu_has_native_bfloat16
-
 MOMENTUM = 0.95
 _ADAM_SIZE = 0.2  # the root mean square of a usual AdamW step, so that both share one rate
 _QUINTIC, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 _HIDDEN = "hidden matrix"
+_OUTPUT_LAYERS = ("output_projection", "fc_out", "output")  # Transformer, LSTM, labeller
 
 
-def mark_hidden_matrices(model: nn.Module, vocabulary: int) -> None:
+def mark_hidden_matrices(model: nn.Module) -> None:
     """All but the embeddings and the output layer. fairseq's float32 copies inherit this mark."""
     tables = {id(x.weight) for x in model.modules() if isinstance(x, nn.Embedding)}
-    for weight in model.parameters():
-        if weight.dim() == 2 and id(weight) not in tables and len(weight) != vocabulary:
+    for name, weight in model.named_parameters():
+        is_output = name.removesuffix(".weight").rpartition(".")[2] in _OUTPUT_LAYERS
+        if weight.dim() == 2 and id(weight) not in tables and not is_output:
             vars(weight)["param_group"] = _HIDDEN
 
 
@@ -43,6 +43,8 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 class MuonWithAdam(torch.optim.AdamW):
+    dtype = torch.float32  # of the Newton-Schulz products
+
     def step(self, closure: Any = None) -> Any:
         with torch.no_grad():
             for group in self.param_groups:
@@ -55,9 +57,8 @@ class MuonWithAdam(torch.optim.AdamW):
         return super().step(closure)
 
     def _step_together(self, weights: list[Tensor], rate: float, decay: float) -> None:
-        native = weights[0].is_cpu and cpu_has_native_bfloat16()
-        dtype = torch.bfloat16 if native else torch.float32
-        steps = orthogonalised(torch.stack([_wide(self._direction(x).to(dtype)) for x in weights]))
+        directions = [_wide(self._direction(weight).to(self.dtype)) for weight in weights]
+        steps = orthogonalised(torch.stack(directions))
         size = _ADAM_SIZE * steps.shape[2] ** 0.5
         for weight, step in zip(weights, steps.float(), strict=True):
             _wide(weight).mul_(1 - rate * decay).sub_(step, alpha=rate * size)
@@ -65,7 +66,7 @@ class MuonWithAdam(torch.optim.AdamW):
     def _direction(self, weight: Any) -> Tensor:
         """Nesterov's. It uses the gradient up, so that AdamW passes over this weight."""
         gradient, weight.grad = weight.grad, None
-        if not (state := self.state[weight]):
+        if "momentum" not in (state := self.state[weight]):
             # AdamW looks for a step in every state that it loads.
             state.update(momentum=torch.zeros_like(weight), step=torch.zeros(()))
         return gradient.lerp(state["momentum"].lerp_(gradient, 1 - MOMENTUM), MOMENTUM)

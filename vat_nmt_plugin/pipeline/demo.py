@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from ..corpora.synthetic import write_synthetic_corpus
-from ..folders import DataFolder
+from ..folders import DataFolder, RunFolder
 from .evaluate import evaluate
 from .prepare import prepare
+from .resuming import size_for
 from .stored_model import StoredModel
 from .systems import System
 from .train import train
@@ -32,8 +33,8 @@ def short_schedule(updates: int) -> list[str]:
 
 def run_demo(out: Path, report: Path) -> dict[str, Any]:
     data = prepare_synthetic(out, pairs=4000, held_out=200)
-    systems = []
+    systems, size = [], size_for([RunFolder(out / "baseline")], "tiny")
     for recipe in ("baseline", "robust"):
-        train(data.path, out / recipe, recipe=recipe, size="tiny", extra=short_schedule(800))
+        train(data.path, out / recipe, recipe=recipe, size=size, extra=short_schedule(800))
         systems.append(System(recipe, [StoredModel.of_run(out / recipe)]))
     return evaluate(systems, "de", "en", report, data=data.path, cache=out / "translations")

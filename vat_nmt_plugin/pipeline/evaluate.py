@@ -160,5 +160,11 @@ def build_conditions(
 
 
 def _training(system: System) -> dict[str, Any]:
-    logs = (read_training_log(model.run.log) for model in system.models if model.run)
-    return {"runs": len(system.models) or 1, "training": [log for log in logs if log]}
+    runs = [model.run for model in system.models if model.run]
+    logs = (read_training_log(run.log) for run in runs)
+    optimizers = {x for run in runs for x in run.read_manifest()["flags"].get("optimizer", [])}
+    return {
+        "runs": len(system.models) or 1,
+        "training": [log for log in logs if log],
+        "optimizers": sorted(optimizers),
+    }

@@ -52,7 +52,9 @@ def check_same_run(run: RunFolder, earlier: dict[str, Any], now: dict[str, Any])
         values = manifest["flags"].get(name)
         return f"no --{name}" if values is None else shlex.join([f"--{name}", *values])
 
-    for name in sorted((earlier["flags"].keys() | now["flags"].keys()) - _FREE_FLAGS):
+    names = (earlier["flags"].keys() | now["flags"].keys()) - _FREE_FLAGS
+    # Another optimiser brings other flags with it, which the user never typed.
+    for name in sorted(names, key=lambda name: (name != "optimizer", name)):
         if shown(earlier, name) != shown(now, name):
             raise UserError(
                 f"{run.path}: was started with {shown(earlier, name)} but now has "

@@ -45,7 +45,7 @@ def train(
     out: Path,
     *,
     recipe: str | None = None,
-    size: str = "tiny",
+    size: str | None = None,
     extra: Sequence[str] = (),
     choose_on: str | None = None,
 ) -> Manifest:
@@ -54,7 +54,8 @@ def train(
     Under `torchrun` or `srun` every rank calls this. The others' manifests have no `selection`.
     """
     data, run = DataFolder(data_path), RunFolder(out)
-    recipe = recipe or (run.read_manifest()["recipe"] if has_begun(run) else DEFAULT_RECIPE)
+    own = run.read_manifest() if has_begun(run) else {"recipe": DEFAULT_RECIPE, "size": "tiny"}
+    recipe, size = recipe or own["recipe"], size or own["size"]
     manifest = _planned(data, recipe, size_for([run], size), extra)
     if choose_on:
         require_choice("choose_on", choose_on, CHOICE_SETS)

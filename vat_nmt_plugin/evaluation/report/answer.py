@@ -49,6 +49,12 @@ def _against_baseline(results: Results, name: str) -> dict[str, Any]:
         if found:
             listing = (f"{x} ({gap:+.1f})" for x, gap in sorted(found, key=lambda f: -abs(f[1])))
             details.append(f"{word} {title} beyond chance on: {', '.join(listing)}.")
+    used = [" and ".join(results["systems"][x].get("optimizers", [])) for x in (name, baseline)]
+    if all(used) and used[0] != used[1]:
+        details.append(
+            f"{name} was trained with {used[0]} and {baseline} with {used[1]}, so part of any gap "
+            "may be the optimiser's."
+        )
 
     def sign_of(estimate: dict[str, Any]) -> int:
         return verdict(estimate.get("versus"))
