@@ -28,8 +28,11 @@ def test_markers(text, pieces):
 
 @settings(max_examples=500)
 @given(TEXT)
+@example("<Title>")
 def test_nothing_is_lost(text):
-    assert restore(spelt(text), " ".join) == squeeze_spaces(text)
+    # As in a subword model, no piece of text is a marker, even if the text spells one.
+    pieces = [x for marker, words in mark(text) for x in (marker, f" {words}") if x]
+    assert restore(pieces, lambda parts: "".join(parts).strip()) == squeeze_spaces(text)
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -42,6 +45,7 @@ def model(request, tmp_path_factory):
 
 
 @given(text=TEXT.filter(str.isprintable))
+@example(text="<Title>")
 @example(text="<title> Ein <UPPER> Dr. Hund. U.S. dog.")
 def test_subwords_lose_nothing_and_split_alike_word_by_word(model, text):
     pieces = model.encode(text, "de")

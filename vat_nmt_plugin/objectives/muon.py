@@ -31,7 +31,7 @@ def is_hidden_matrix(weight: Tensor) -> bool:
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
-    """Bring all singular values near 1, by Newton-Schulz. [count, rows, at least as many columns]"""
+    """Bring all singular values near 1, by Newton-Schulz. [count, rows, columns >= rows]"""
     linear, cubic, quintic = _QUINTIC
     x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-7)
     for _ in range(_ITERATIONS):
