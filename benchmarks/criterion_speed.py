@@ -25,7 +25,8 @@ def our_methods() -> dict[str, str]:
         flags = read_flags(CONFIG_DIR / f"recipes/{name}.yaml")
         flags.pop("bidirectional", None)  # a share of a schedule, and there is none here
         methods[name] = " ".join(as_arguments(flags))
-    return methods | {"baseline, noising task": f"{methods['baseline']} --task noisy_translation"}
+    extras = {"noising task": "--task noisy_translation", "Muon": "--optimizer muon"}
+    return methods | {f"baseline, {x}": f"{methods['baseline']} {extras[x]}" for x in extras}
 
 
 def applies(method: str, flags: str, model: str) -> bool:
@@ -46,7 +47,7 @@ def main() -> None:
     data = Experiment(args).marked.bin
     methods = {name: f"{flags} --optimizer adam" for name, flags in PEERS.items()}
     ours = f"--optimizer fused_adam --mixed-precision {args.mixed_precision}"
-    methods |= {name: f"{flags} {ours}" for name, flags in our_methods().items()}
+    methods |= {name: f"{ours} {flags}" for name, flags in our_methods().items()}
     methods = {name: methods[name] for name in args.methods or methods}
     speeds: dict[str, dict[str, int]] = {model: {} for model in args.models}
     for model, found in speeds.items():

@@ -9,6 +9,14 @@ from itertools import islice
 from pathlib import Path
 
 from vat_nmt_plugin.corpora.plain import read_lines, write_lines
+from vat_nmt_plugin.evaluation.attacks.candidates import word_candidates
+from vat_nmt_plugin.evaluation.attacks.wordnet import wordnet_synonyms
+from vat_nmt_plugin.files import write_json
+from vat_nmt_plugin.folders import DataFolder
+from vat_nmt_plugin.pipeline.attack_plan import DEBIAN_WORDNET
+from vat_nmt_plugin.pipeline.study_plan import read_study
+from vat_nmt_plugin.text.augmentation import TRAINING_NOISE
+from vat_nmt_plugin.text.words import Sentence
 
 from .quality import call
 from .report import base_parser, print_table, record
@@ -70,9 +78,26 @@ def summary(report: Path) -> dict:
     }
 
 
+def on_synonyms(data: DataFolder, runs: Path) -> Path:
+    """`robust` again for its last fifth, with the swaps that the attack can make as more noise."""
+    neighbours, lexicon = wordnet_synonyms(DEBIAN_WORDNET), runs / "synonyms.json"
+    words = {x.lower() for line in data.lines("train", "en") for x in Sentence.of(line).words}
+    swaps = {x: word_candidates(Sentence.of(x), neighbours).get(0, []) for x in sorted(words)}
+    write_json(lexicon, swaps)
+    (trunk,) = (runs / "robust/seed-1/checkpoints").glob("checkpoint_*_4000.pt")
+    call(
+        *("vat-nmt", "train", data.path, "--out", out := runs / "synonyms/seed-1"),
+        *read_study(str(STUDIES / "full.yaml"), data.path).variants[0].flags,
+        *("--source-noise", f"natural:0.3:0.75,{TRAINING_NOISE}", "--noise-lexicon", lexicon),
+        *("--continue-once", trunk),
+    )
+    return out
+
+
 def under_stress(args: Namespace, runs: Path) -> dict:
     """Natural noise, unseen noise and PWWS, for the models of all of Multi30k."""
     systems = [f"{name}={runs / name}/seed-1" for name in ("baseline", "robust")]
+    systems.append(f"synonyms={on_synonyms(DataFolder(args.work / 'multi30k'), runs)}")
     rocs = args.corpora / "noisy/rocs-mt"
     files = (rocs / f"RoCS-MT.{x}" for x in ("src.raw-manseg.en", "src.norm-manseg.en", "ref.de"))
     call(

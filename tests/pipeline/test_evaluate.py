@@ -157,6 +157,14 @@ def test_a_subword_model_of_another_dictionary_is_refused(run):
             load_foreign_subwords(path, "de", "en", {"bonjour", "tout", "monde"})
 
 
+def test_lowercase_holds_for_every_score(data, tmp_path):
+    write_lines(output := tmp_path / "output.txt", map(str.lower, data.lines("test", "en")))
+    options = ("--src", "de", "--tgt", "en", "--data", data.path, "--noise", "none")
+    results = evaluate(tmp_path / "out", f"a={output}", *options, "--lowercase")
+    row = results["systems"]["a"]["conditions"]["clean"]
+    assert [row["bleu"]["score"], row["tokenized_bleu"]] == pytest.approx([100, 100])
+
+
 def test_domains_and_natural_noise(corpora, tmp_path):
     rocs = [
         corpora / f"noisy/rocs-mt/RoCS-MT.{x}"

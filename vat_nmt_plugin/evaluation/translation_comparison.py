@@ -37,4 +37,5 @@ class TranslationComparison(Comparison):
             return bleu_scorer(references, lowercase=self.lowercase, lang=self.lang)
         if metric == "chrf":
             return chrf_scorer(references, lowercase=self.lowercase)
-        return tokenized_bleu_scorer(references, self.lang, lowercase="lower" in metric)
+        lowercase = self.lowercase or "lower" in metric
+        return tokenized_bleu_scorer(references, self.lang, lowercase=lowercase)
