@@ -30,6 +30,7 @@ PARTS = {
     "french": ("headline", "fr-en", "transformer"),
     "lstm": ("sides-lstm", "en-de", "lstm"),
     "domains": ("domains", "ted", "bottlenecks"),
+    "domains-adam": ("domains-adam", "ted", "adam"),
     "full": ("full", "multi30k", "full"),
 }
 
