@@ -60,7 +60,7 @@ TRIALS = {
     "muon-robust-gentle": Trial("robust", GENTLE, markers=True, size="tiny"),
 }
 # With their seeds.
-CHOSEN = {"baseline": 3, "muon-baseline": 3, "muon-rdrop": 3, "muon-simcut": 3, "muon-robust": 3}
+CHOSEN = {"baseline": 3, "muon-baseline": 3, "muon-rdrop": 3, "muon-simcut": 1, "muon-robust": 3}
 
 
 def trained(experiment: Experiment, name: str, seed: int) -> RunFolder:

@@ -139,3 +139,17 @@ def test_chinese_is_scored_by_its_own_tokeniser():
     output, reference = ["今天的天气非常好。"], ["今天的天气很好。"]
     expected = sacrebleu.corpus_bleu(output, [reference], tokenize="zh").score
     assert metrics.bleu(output, reference, lang="zh_CN").score == expected > 30
+
+
+@pytest.mark.parametrize("kind", ["url", "emoji"])
+def test_carrying_an_insertion_over_costs_nothing(kind):
+    clean = Condition("clean", "clean", REFERENCES, [REFERENCES])
+    (noisy,) = noisy_conditions(clean, [f"{kind}:0.3"], lang="en", seed=1, lexicon=None)
+    answers = {"keeps": noisy.sources, "drops": REFERENCES}
+    outputs = {name: {"clean": [REFERENCES], noisy.name: [x]} for name, x in answers.items()}
+    options = {"lang": "en", "lowercase": False, "resamples": 20, "seed": 1}
+    comparison = TranslationComparison([clean, noisy], outputs, baseline="drops", **options)
+    keeps, drops = (comparison.results(name)["conditions"][noisy.name] for name in answers)
+    for row in (keeps, drops):
+        assert [row["bleu"]["score"], row["consis"]] == pytest.approx([100, 100])
+    assert (keeps["faults"] != drops["faults"]) == (kind == "url")

@@ -111,8 +111,12 @@ class Comparison(ABC):
     def _new_scorer(self, metric: str, root: str) -> Any:
         """Against the references of the condition `root`, with `statistics` and `scores`."""
 
+    def _scored(self, system: str, name: str) -> Sequence[Sequence[str]]:
+        """Each seed's lines, as the metrics are to see them."""
+        return self.outputs[system][name]
+
     def _statistics(self, system: str, metric: str, name: str) -> list[np.ndarray]:
-        return [*map(self.scorer(metric, name).statistics, self.outputs[system][name])]
+        return [*map(self.scorer(metric, name).statistics, self._scored(system, name))]
 
     def _bootstrap(self, system: str, metric: str, name: str) -> np.ndarray:
         runs, scorer = self.statistics(system, metric, name), self.scorer(metric, name)
