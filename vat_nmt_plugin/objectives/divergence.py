@@ -35,7 +35,7 @@ class Distribution:
         return self.logits.amax(-1) - self.probs.amax(-1).log()
 
 
-class Comparison:
+class Divergence:
     """Each pass over [chunk, vocabulary] counts, so the KL and its gradients share their products.
 
     The gradients are those of the weighted KL and of a side's cross-entropy, short of the latter's

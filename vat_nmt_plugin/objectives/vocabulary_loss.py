@@ -9,7 +9,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from .divergence import Comparison, Distribution, Weights
+from .divergence import Distribution, Divergence, Weights
 from .precision import Precision, widen
 from .precomputed import with_gradients
 
@@ -82,7 +82,7 @@ class VocabularyLoss:
         def chunk_gradient(rows: slice) -> Tensor:
             q = self._distribution(perturbed[rows])
             p = self._distribution(clean[rows]) if weights.vat else q
-            gradient = Comparison(p, q, weights).perturbed_gradient()
+            gradient = Divergence(p, q, weights).perturbed_gradient()
             gradient = self._minus_target(gradient, self.target[rows], weights.advt)
             return self.precision.linear(gradient, self.weight.T)
 
@@ -101,7 +101,7 @@ class VocabularyLoss:
     ) -> dict[str, Tensor]:
         """Return one chunk's terms, and add its gradients to `sums` unless that is empty."""
         p, *others = (self._distribution(states[rows]) for states in features)
-        pair, target = Comparison(p, others[0], weights) if others else None, self.target[rows]
+        pair, target = Divergence(p, others[0], weights) if others else None, self.target[rows]
         terms = self._terms(p, pair, target, count_correct)
         if not sums:
             return terms
@@ -130,7 +130,7 @@ class VocabularyLoss:
         return self.peak * nll + self.floor * uniform, nll
 
     def _terms(
-        self, p: Distribution, pair: Comparison | None, target: Tensor, count_correct: bool
+        self, p: Distribution, pair: Divergence | None, target: Tensor, count_correct: bool
     ) -> dict[str, Tensor]:
         terms = dict(zip(("ce_loss", "nll_loss"), self._cross_entropy(p, target), strict=True))
         if count_correct:

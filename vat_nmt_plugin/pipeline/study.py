@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ class StudyRunner:
                     state = "done" if run.model.exists() else "begun" if run.exists() else "to do"
                     flags = ["--recipe", variant.recipe]
                     if "task" not in self.study.data[name]:
-                        flags += ["--size", self._size(variant)]
+                        flags += ["--size", self._sizes[variant.size]]
                     yield f"{state}: {run.path}: {shlex.join(flags + self._flags(variant, seed))}"
 
     def run(self) -> dict[Path, dict[str, Any]]:
@@ -101,7 +101,7 @@ class StudyRunner:
                 data[variant.backtranslated],
                 path,
                 recipe=variant.recipe,
-                size=self._size(variant),
+                size=self._sizes[variant.size],
                 extra=self._flags(variant, seed),
             )
             for variant in variants
@@ -167,9 +167,11 @@ class StudyRunner:
     def _run_path(self, name: str, variant: Variant, seed: int) -> Path:
         return self.out / name / variant.name / f"seed-{seed}"
 
-    def _size(self, variant: Variant) -> str:
+    @cached_property
+    def _sizes(self) -> dict[str, str]:
         """Runs that join older ones have to be trained like them, or they would not compare."""
-        return size_for(map(RunFolder, self.out.glob("*/*/seed-*")), variant.size)
+        runs = [*map(RunFolder, self.out.glob("*/*/seed-*"))]
+        return {size: size_for(runs, size) for size in {x.size for x in self.study.variants}}
 
     def _flags(self, variant: Variant, seed: int) -> list[str]:
         flags = [*variant.flags, *self.extra_flags, "--seed", str(seed)]
