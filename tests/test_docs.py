@@ -35,8 +35,7 @@ def test_task_flags_and_the_defaults_of_robust():
 
 
 def test_command_flags():
-    pages = ("commands", "data", "evaluation", "bottlenecks", "clusters", "export", "labelling")
-    page = "".join((ROOT / f"docs/{name}.md").read_text() for name in pages)
+    page = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     (commands,) = (a for a in build_parser()._actions if isinstance(a, argparse._SubParsersAction))
     for name, parser in commands.choices.items():
         assert f"vat-nmt {name}" in page

@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from ..pipeline.jobs import CLUSTERS, Cluster
@@ -34,6 +35,10 @@ def add_decoding(add: Add) -> None:
     add("--engine", choices=ENGINES, default="auto", help="auto: CTranslate2 if the model converts")
 
 
+def add_lexicon(add: Add) -> None:
+    add("--lexicon", type=Path, metavar="FILE", help="a word and its misspellings on each line")
+
+
 def _slurm_setting(text: str) -> tuple[str, object]:
     key, equals, value = text.partition("=")
     if not equals:
@@ -55,3 +60,7 @@ def options_for(settings: Any, args: argparse.Namespace) -> dict[str, Any]:
     """The arguments that were given and are fields of the dataclass `settings`."""
     given = {name: getattr(args, name, None) for name in settings.__dataclass_fields__}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def counts_text(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())

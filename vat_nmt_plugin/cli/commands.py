@@ -7,28 +7,14 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from ..corpora.label_scheme import listed
 from ..corpora.plain import decode_lines
-from ..errors import UserError
-from ..evaluation.report.names import NAMES
 from ..files import atomic
-from ..flag_fields import as_flag
 from ..folders import RunFolder
 from ..pipeline.recipes import PLUGIN_DIR
-from .arguments import cluster_for, options_for
 from .evaluation_commands import print_answers
 
 _WINDOW_LINES = 10_000  # sorted by length and translated together; bounds memory
-_LABELLING_FLAGS = {name: as_flag(name) for name in ("text_column", "label_column")}
-_TRANSLATION_FLAGS = {"local": "--from"} | {
-    name: as_flag(name)
-    for name in (
-        *("tgt", "corpus", "downloads", "mirror", "subwords"),
-        *("max_length", "max_ratio", "normalize", "moses"),
-    )
-}
 
 LineFilter = Callable[[list[str]], list[str]]
 
@@ -45,89 +31,6 @@ def demo(args: Namespace) -> None:
         print(f"{recipe:<9} BLEU {system['conditions']['clean']['bleu']['score']:.1f}")
     print(results["signatures"]["BLEU"])
     print_answers(results, report)
-
-
-def prepare(args: Namespace) -> None:
-    """Turn parallel or labelled text into training data."""
-    translates = args.task == "translate"
-    for name, flag in (_LABELLING_FLAGS if translates else _TRANSLATION_FLAGS).items():
-        if getattr(args, name):
-            raise UserError(f"{flag} does not go with --task {args.task}")
-    manifest = _prepare_parallel(args) if translates else _prepare_labelled(args)
-    pairs, dropped = _counts(manifest["pairs"]), _counts(manifest["dropped"])
-    print(
-        f"{args.out}: {'pairs' if translates else 'examples'}: {pairs}; dropped: {dropped}; "
-        f"vocabulary {manifest['vocabulary']:,}"
-    )
-    if not translates:
-        labels = manifest["scheme"]["labels"]
-        print(f"{len(labels):,} labels: {listed(labels)}")
-
-
-def _prepare_labelled(args: Namespace) -> dict[str, Any]:
-    from ..pipeline.prepare_labelled import LabelSettings, prepare_labelled
-
-    if not args.train:
-        raise UserError(f"--task {args.task} needs --train FILE")
-    files = {"train": args.train, "valid": args.valid, "tests": args.test}
-    return prepare_labelled(out=args.out, **files, **options_for(LabelSettings, args))
-
-
-def _prepare_parallel(args: Namespace) -> dict[str, Any]:
-    from ..pipeline import prepare as pipeline
-
-    if not (args.src and args.tgt):
-        raise UserError("give the languages with --src and --tgt, or --task classify or tag")
-    options = options_for(pipeline.Settings, args) | {"out": args.out, "tests": args.test}
-    sources = {"local": args.local, "downloads": args.downloads, "mirror": args.mirror}
-    if args.corpus and not (args.train or args.valid):
-        from ..pipeline.prepare_known import prepare_known
-
-        return prepare_known(args.corpus, **sources, **options)
-    if args.train and args.valid and not (args.corpus or any(sources.values())):
-        return pipeline.prepare(train=args.train, valid=args.valid, **options)
-    raise UserError("give either --train and --valid, or --corpus and where to find it")
-
-
-def backtranslate(args: Namespace) -> None:
-    """Add synthetic pairs to prepared data. Any further flags train the reverse model."""
-    from ..pipeline import backtranslate as pipeline
-
-    options = options_for(pipeline.Plan, args)
-    options |= {"model": args.model, "cluster": cluster_for(args)}
-    options |= {"reverse_size": args.size, "reverse_recipe": args.recipe}
-    synthetic = pipeline.backtranslate(
-        args.data, args.mono, args.out, reverse_flags=args.fairseq_flags, **options
-    )["synthetic"]
-    print(f"monolingual lines: {_counts(synthetic['monolingual'])}")
-    print(
-        f"{args.out}: {synthetic['real_pairs']:,} real pairs x {args.upsample} and "
-        f"{synthetic['pairs']:,} synthetic, ratio {synthetic['ratio']:g}; "
-        f"dropped: {_counts(synthetic['dropped'])}"
-    )
-
-
-def _counts(counts: dict[str, int]) -> str:
-    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
-
-
-def train(args: Namespace) -> None:
-    """Train a model, or resume. Any further flags go to fairseq-train."""
-    from ..pipeline import train as pipeline
-
-    options = {"recipe": args.recipe, "size": args.size, "choose_on": args.choose_on}
-    extra = [*args.fairseq_flags, *(["--encoder", args.encoder] if args.encoder else [])]
-    manifest = pipeline.train(args.data, args.out, extra=extra, **options)
-    if not (selection := manifest.get("selection")):
-        return  # rank 0 reports
-    metric = next(name for name in NAMES if f"development_{name}" in selection)
-    noisy = selection.get(f"noisy_development_{metric}", {})
-    scores = ", ".join(
-        f"{name} {score:.2f}" + (f" and {noisy[name]:.2f} with noise" if noisy else "")
-        for name, score in selection[f"development_{metric}"].items()
-    )
-    kept = f"{RunFolder(args.out).model}: kept {selection['chosen']}"
-    print(f"{kept} (development {NAMES[metric]}: {scores})")
 
 
 def translate(args: Namespace) -> None:

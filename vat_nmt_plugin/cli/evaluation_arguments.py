@@ -4,9 +4,8 @@ from pathlib import Path
 
 from ..pipeline.attack_plan import DEBIAN_WORDNET, METHODS
 from ..pipeline.recipes import names
-from ..text.noise import KINDS
 from . import evaluation_commands as commands
-from .arguments import LIST, Add, Command, add_cluster, add_decoding, positive
+from .arguments import LIST, Add, Command, add_cluster, add_decoding, add_lexicon, positive
 
 _DEFAULT = "default: %(default)s"
 
@@ -25,20 +24,11 @@ def _add_systems(add: Add) -> None:
 
 
 def add_evaluation_commands(command: Command) -> None:
-    lexicon = {"type": Path, "metavar": "FILE", "help": "a word and its misspellings on each line"}
-
-    add = command(commands.noise)
-    add("--kind", required=True, choices=KINDS, metavar="KIND", help=", ".join(KINDS))
-    add("--rate", type=float, metavar="R", help="share of words (default: 0.1; for styles, 1)")
-    add("--lang", default="en", help="for keyboards and letters (default: %(default)s)")
-    add("--lexicon", **lexicon)
-    add("--seed", type=int, default=1, metavar="N", help=_DEFAULT)
-
     add = command(commands.evaluate)
     _add_systems(add)
     add("--baseline", metavar="NAME", help="default: the one named baseline, or else the first")
     add("--noise", **LIST | {"default": None}, metavar="KIND[:RATE,...]", help="or none")
-    add("--lexicon", **lexicon)
+    add_lexicon(add)
     add("--domain", **LIST, metavar="[NAME=]P", help="further test sets")
     add("--natural", **LIST, metavar="[NAME=]RAW,NORMALISED,REFERENCE", help="naturally noisy text")
     add("--lowercase", action="store_true", help="score without regard to letter case")

@@ -1,16 +1,12 @@
 """What the commands that test models print."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..corpora.plain import decode_lines
-from ..corpora.word_lists import read_word_lists
 from ..errors import UserError
 from ..pipeline.attack_plan import Attack
 from ..pipeline.systems import Foreign, System, open_systems
-from ..text.noise import Noise
 from .arguments import cluster_for, options_for
 
 _ATTACK_COLUMNS = {
@@ -23,21 +19,6 @@ _ATTACK_COLUMNS = {
     "words_changed": "Words changed",
     "queries": "Queries",
 }
-
-
-def noise(args: Namespace) -> None:
-    """Add noise to standard input, line for line."""
-    lexicon = read_word_lists(args.lexicon) if args.lexicon else None
-    noised = Noise(args.kind, args.rate, seed=args.seed, lang=args.lang, lexicon=lexicon)
-    lines = noised.apply(decode_lines(sys.stdin.buffer, "standard input"))
-    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
-    sys.stdout.buffer.flush()
-    done = noised.changes
-    print(
-        f"{args.kind}: changed {done.changed_words:,} of {done.words:,} words, "
-        f"in {done.changed_lines:,} of {done.lines:,} lines",
-        file=sys.stderr,
-    )
 
 
 def _systems(args: Namespace) -> tuple[list[System], str, str]:
