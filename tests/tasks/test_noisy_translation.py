@@ -1,5 +1,6 @@
 """The noising task, through fairseq's own batch iterator."""
 
+import re
 import shutil
 
 import pytest
@@ -59,6 +60,20 @@ def test_no_batch_passes_the_token_limit(data):
         assert max(side.numel() for side in sides) <= LIMIT
     assert sum(batch["noise_counts"]["noise_too_long"] for batch in found) > 0
     assert sum(batch["noise_counts"]["noised"] for batch in found) > 1000
+
+
+def test_joined_batches_hold_every_pair_once_and_keep_the_token_limit(data):
+    task = build_task(data.bin, "--source-noise none --subword-sampling 0 --join-rate 0.5")
+    subwords, translations = load_subwords(data.subwords), dict(data.rows("train"))
+    seen, sizes = [], set()
+    for _, source, target in pairs(task, 1).values():
+        sentences = re.split(r"(?<=\.) ", subwords.decode(source, "de"))
+        assert subwords.decode(target, "en") == " ".join(translations[x] for x in sentences)
+        seen += sentences
+        sizes.add(len(sentences))
+    assert sorted(seen) == sorted(translations)
+    assert sizes == {1, 2, 3}
+    assert all(batch["net_input"]["src_tokens"].numel() <= LIMIT for batch in batches(task, 1))
 
 
 def test_both_directions_come_first(data):

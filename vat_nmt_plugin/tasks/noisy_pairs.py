@@ -1,5 +1,6 @@
 """A fairseq dataset whose pairs are augmented anew in every epoch."""
 
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ from fairseq.data import BaseWrapperDataset, FairseqDataset, LanguagePairDataset
 from fairseq.data.data_utils import collate_tokens
 from torch import Tensor
 
-from ..text.augmentation import Augmenter
+from ..text.augmentation import Augmenter, Pair
 
 # Batches are formed before the noise is drawn, as if each pair were this much longer.
 _GROWTH, _SPARE = 1.25, 2
+_JOINED = (2, 2, 3)  # how many pairs become one
 
 
 class NoisyPairs(BaseWrapperDataset):
@@ -29,9 +31,10 @@ class NoisyPairs(BaseWrapperDataset):
         seed: int,
         max_tokens: int | None,
         positions: int,
+        join_rate: float = 0.0,
     ) -> None:
         super().__init__(pairs)
-        self.augmenter, self.seed = augmenter, seed
+        self.augmenter, self.seed, self.join_rate = augmenter, seed, join_rate
         self.max_tokens, self.positions = max_tokens, positions
         self.epoch = 1
         self.two_way_epochs: int | None = None  # set by the task, which sees the batches
@@ -50,18 +53,20 @@ class NoisyPairs(BaseWrapperDataset):
     def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
         if not samples:
             return {}
-        pairs, multiple = self.dataset, self.dataset.pad_to_multiple
-        slots = min(self.positions, (self.max_tokens or np.inf) / len(samples))
-        room = int(slots // multiple * multiple) - 1  # the end symbol takes one
+        pairs = self.dataset
+        rows = {
+            int(sample["id"]): Pair(self._pieces(sample["source"]), self._pieces(sample["target"]))
+            for sample in samples
+        }
+        rows = self._perhaps_joined(rows)
         drawn = {
-            int(sample["id"]): self.augmenter(
-                self._pieces(sample["source"]),
-                self._pieces(sample["target"]),
-                seed=(self.seed << 64) + (self.epoch << 40) + int(sample["id"]),
-                room=room,
+            index: self.augmenter(
+                *pair,
+                seed=self._seed_for(index),
+                room=self._room(len(rows)),
                 both_ways=self.epoch <= (self.two_way_epochs or 0),
             )
-            for sample in samples
+            for index, pair in rows.items()
         }
         batch = pairs.collater(
             [
@@ -79,6 +84,30 @@ class NoisyPairs(BaseWrapperDataset):
             "noise_too_long": sum(pair.too_long for pair in drawn.values()),
         }
         return batch
+
+    def _seed_for(self, index: int) -> int:
+        return (self.seed << 64) + (self.epoch << 40) + index
+
+    def _room(self, rows: int) -> int:
+        """The most pieces in a row, if the batch is to stay within its limits."""
+        multiple = self.dataset.pad_to_multiple
+        slots = min(self.positions, (self.max_tokens or np.inf) / rows)
+        return int(slots // multiple * multiple) - 1  # the end symbol takes one
+
+    def _perhaps_joined(self, rows: dict[int, Pair]) -> dict[int, Pair]:
+        """A whole batch is joined or none of it, so that its rows need no more padding."""
+        rng = Random(f"join {self._seed_for(min(rows))}")
+        if rng.random() >= self.join_rate:
+            return rows
+        order, size = rng.sample(sorted(rows), len(rows)), rng.choice(_JOINED)
+        joined = {}
+        for tagged in (False, True):  # synthetic and real sources stay apart
+            alike = [index for index in order if rows[index].is_synthetic == tagged]
+            for start in range(0, len(alike), size):
+                group = alike[start : start + size]
+                joined[group[0]] = self.augmenter.joined([rows[index] for index in group])
+        longest = max(len(side) for pair in joined.values() for side in pair)
+        return joined if longest <= self._room(len(joined)) else rows
 
     def _pieces(self, ids: Tensor) -> list[str]:
         return [*map(self.dataset.src_dict.symbols.__getitem__, ids.tolist()[:-1])]

@@ -28,6 +28,7 @@ class NoisyTranslationConfig(TranslationConfig):
     noise_lexicon: str = flag("", LEXICON_HELP)
     subword_sampling: float = flag(0.05, "chance that a source subword is split in two")
     copy_rate: float = flag(0.0, "share of the pairs that teach the model to copy a placeholder")
+    join_rate: float = flag(0.0, "share of the batches whose pairs are joined by twos or threes")
     bidirectional: float = flag(
         0.0, "updates on both directions first; below 1: as a share of --max-update"
     )
@@ -52,11 +53,12 @@ class NoisyTranslationTask(TranslationTask):
                 seed=self.cfg.seed,
                 max_tokens=self.cfg.max_tokens,
                 positions=min(self.max_positions()),
+                join_rate=self.cfg.join_rate,
             )
 
     def _augmenter(self) -> Augmenter:
         cfg = self.cfg
-        for name in ("subword_sampling", "copy_rate"):
+        for name in ("subword_sampling", "copy_rate", "join_rate"):
             if not 0 <= (value := getattr(cfg, name)) <= 1:
                 refuse(f"{as_flag(name)} must be from 0 to 1, not {value}")
         if not cfg.bidirectional >= 0 or (0 < cfg.bidirectional < 1 and not cfg.max_update):

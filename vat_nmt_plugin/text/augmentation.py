@@ -6,6 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from ..errors import UserError
+from .languages import sentence_space
 from .misspelling import Lexicon
 from .noise import Noise
 from .placeholders import with_signs
@@ -44,6 +45,15 @@ def _parse(spec: str) -> tuple[str, float, float]:
     except ValueError:
         pass
     raise UserError(f"noise {spec!r}: expected KIND:RATE:SHARE from 0 to 1, as in typo:0.15:0.6")
+
+
+class Pair(NamedTuple):
+    source: list[str]
+    target: list[str]
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.source[:1] == [BACKTRANSLATED]
 
 
 class Augmented(NamedTuple):
@@ -99,6 +109,15 @@ class Augmenter:
         if self.sampling:
             noised = self._sampled(noised, source_room - len(noised))
         return Augmented(tags + source, tags + noised, target, too_long)
+
+    def joined(self, pairs: Sequence[Pair]) -> Pair:
+        """One pair that holds them all, as a line with missed sentence ends would."""
+        sides = []
+        for lines, lang in zip(zip(*pairs, strict=True), self.langs, strict=True):
+            sentences = [self.subwords.decode(pieces, lang) for pieces in lines]
+            sides.append(self.subwords.encode(sentence_space(lang).join(sentences), lang))
+        tags = [BACKTRANSLATED] if pairs[0].is_synthetic else []
+        return Pair(tags + sides[0], sides[1])
 
     def _sampled(self, pieces: list[str], spare: int) -> list[str]:
         """Undo merges at random. sentencepiece's own sampling cannot be seeded line by line."""
