@@ -21,6 +21,8 @@ class StoredModel:
     subword_files: tuple[Path, ...]
     run: RunFolder | None = None
     copies_placeholders: bool = False
+    source_tag: str = ""  # a piece that a multilingual model wants before each source
+    target_tag: str = ""  # and one that its output has to begin with
 
     @classmethod
     def of_run(cls, path: Path, *, finished: bool = True) -> "StoredModel":
