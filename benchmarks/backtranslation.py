@@ -1,7 +1,7 @@
 """Baseline, back-translation and back-translation + VAT in the 10,000-pair setting."""
 
-from vat_nmt_plugin.files import write_json
-from vat_nmt_plugin.folders import DataFolder
+from vat_nmt_plugin.storage.data_folder import DataFolder
+from vat_nmt_plugin.storage.files import write_json
 
 from .quality import DELAYED_START, PAIRS, Experiment, call
 from .report import base_parser, machine, print_table

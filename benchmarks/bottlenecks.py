@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from vat_nmt_plugin.criterions.config import BOTTLENECK_DEFAULTS
-from vat_nmt_plugin.files import write_json
+from vat_nmt_plugin.storage.files import write_json
 
 from .quality import SEEDS, Experiment
 from .report import base_parser, machine, print_table

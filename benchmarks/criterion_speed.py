@@ -1,6 +1,6 @@
 """Times every recipe on every model, beside what stock fairseq offers, on the same batches."""
 
-from vat_nmt_plugin.pipeline.recipes import CONFIG_DIR, as_arguments, names, read_flags
+from vat_nmt_plugin.training.recipes import CONFIG_DIR, as_arguments, names, read_flags
 
 from .quality import Experiment
 from .report import base_parser, print_table, record

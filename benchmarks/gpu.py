@@ -15,7 +15,7 @@ from fairseq.data.indexed_dataset import make_builder
 from fairseq.utils import apply_to_sample
 
 from tests import builders
-from vat_nmt_plugin.files import write_json
+from vat_nmt_plugin.storage.files import write_json
 
 from .report import machine, print_table
 from .updates import OURS, SIZES, STOCK, measure, size_flags

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from vat_nmt_plugin.files import write_json
+from vat_nmt_plugin.storage.files import write_json
 
 RESULTS = Path(__file__).parent / "results"
 # A child's peak memory starts from its parent's, so each command gets a small parent.

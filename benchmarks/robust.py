@@ -5,10 +5,10 @@ Resumable: finished runs and translations are kept. The test set is only for the
 
 from dataclasses import dataclass
 
-from vat_nmt_plugin.folders import RunFolder
+from vat_nmt_plugin.decoding.stored_model import StoredModel
+from vat_nmt_plugin.evaluation.systems import System
 from vat_nmt_plugin.pipeline.evaluate import evaluate
-from vat_nmt_plugin.pipeline.stored_model import StoredModel
-from vat_nmt_plugin.pipeline.systems import System
+from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.text.augmentation import TRAINING_NOISE
 
 from .quality import DELAYED_START, SEEDS, Experiment

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from vat_nmt_plugin.files import write_json
 from vat_nmt_plugin.pipeline.prepare import prepare
+from vat_nmt_plugin.storage.files import write_json
 
 from .report import base_parser, machine, print_table
 from .updates import OURS, SIZES, STOCK, measure, size_flags

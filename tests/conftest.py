@@ -43,8 +43,8 @@ def data(tmp_path_factory):
 def run(data, tmp_path_factory):
     """A VAT run that has learnt the synthetic grammar. Tests must not change it."""
     from tests.processes import LEARNING_FLAGS
-    from vat_nmt_plugin.folders import RunFolder
     from vat_nmt_plugin.pipeline.train import train
+    from vat_nmt_plugin.storage.run_folder import RunFolder
 
     out = tmp_path_factory.mktemp("trained run") / "run"
     train(data.path, out, recipe="vat", size="tiny", extra=LEARNING_FLAGS)

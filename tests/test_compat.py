@@ -7,7 +7,8 @@ from fairseq.file_io import PathManager
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vat_nmt_plugin import compat, files  # noqa: F401  (compat patches fairseq)
+from vat_nmt_plugin import compat  # noqa: F401  (compat patches fairseq)
+from vat_nmt_plugin.storage import files
 
 
 @given(st.lists(st.integers(1, 20), min_size=1, max_size=60))

@@ -6,20 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from vat_nmt_plugin.folders import DataFolder, RunFolder
+from vat_nmt_plugin.decoding.stored_model import StoredModel
+from vat_nmt_plugin.evaluation.systems import System
+from vat_nmt_plugin.labelling.prepare import prepare_labelled
 from vat_nmt_plugin.pipeline.backtranslate import backtranslate
 from vat_nmt_plugin.pipeline.evaluate import evaluate
 from vat_nmt_plugin.pipeline.label import Predictor
 from vat_nmt_plugin.pipeline.prepare import prepare
-from vat_nmt_plugin.pipeline.prepare_labelled import prepare_labelled
-from vat_nmt_plugin.pipeline.recipes import resolve_flags
-from vat_nmt_plugin.pipeline.stored_model import StoredModel
 from vat_nmt_plugin.pipeline.study import StudyRunner
 from vat_nmt_plugin.pipeline.study_plan import read_study
-from vat_nmt_plugin.pipeline.systems import System
 from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.pipeline.translate import Translator
+from vat_nmt_plugin.storage.data_folder import DataFolder
+from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.text.subwords import load_subwords
+from vat_nmt_plugin.training.recipes import resolve_flags
 
 STORED = Path(__file__).parent / "stored"
 
@@ -38,7 +39,7 @@ def test_every_version_has_a_fixture():
 @pytest.mark.parametrize("engine", ["ctranslate2", "fairseq"])
 def test_a_run_translates_as_it_did(expected, engine):
     sources = DataFolder(Path("data")).lines("valid", "de")
-    translations = Translator("run", beam=1, engine=engine).translate(sources)
+    translations = Translator("run", beam=1, engine=engine, as_is=True).translate(sources)
     # This model is too small not to loop, and where a loop is cut is no part of the format.
     assert [line[:40] for line in translations] == [line[:40] for line in expected["translations"]]
 

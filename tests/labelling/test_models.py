@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from tests.builders import build_criterion, fix_probe, fixed_rows, gradients
 from tests.labelling.synthetic import reviews
-from vat_nmt_plugin.corpora.label_scheme import Scheme
-from vat_nmt_plugin.evaluation.label_metrics import LabelScorer
-from vat_nmt_plugin.models.labeller import Labeller
-from vat_nmt_plugin.models.pretrained import pretrained_pieces
-from vat_nmt_plugin.tasks.labelled_texts import LabelledTexts, net_input_of
+from vat_nmt_plugin.labelling.batches import LabelledTexts, net_input_of
+from vat_nmt_plugin.labelling.metrics import LabelScorer
+from vat_nmt_plugin.labelling.model import Labeller
+from vat_nmt_plugin.labelling.pretrained import pretrained_pieces
+from vat_nmt_plugin.labelling.scheme import Scheme
+from vat_nmt_plugin.labelling.word_pieces import WordPieces
 from vat_nmt_plugin.text.augmentation import NoiseMix
-from vat_nmt_plugin.text.word_pieces import WordPieces
 
 TEXTS = ["the plot was dreadful today and so on", "zq", "[PAD] music \u200b film"]
 KINDS = {

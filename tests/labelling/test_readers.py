@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.labelling.synthetic import reviews, write_table
-from vat_nmt_plugin.corpora.examples import Columns
-from vat_nmt_plugin.corpora.labelled import read_examples
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.folders import DataFolder
-from vat_nmt_plugin.pipeline.prepare_labelled import prepare_labelled
+from vat_nmt_plugin.labelling.examples import Columns
+from vat_nmt_plugin.labelling.prepare import prepare_labelled
+from vat_nmt_plugin.labelling.readers import read_examples
+from vat_nmt_plugin.storage.data_folder import DataFolder
 
 CONLLU = (
     "# text = don't go\n1-2\tdon't\t_\t_\t_\t_\t_\t_\t_\t_\n"

@@ -8,9 +8,9 @@ from vat_nmt_plugin.corpora.plain import write_lines
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.evaluation.metrics import bleu
-from vat_nmt_plugin.folders import DataFolder
 from vat_nmt_plugin.pipeline import backtranslate as pipeline
 from vat_nmt_plugin.pipeline.prepare import prepare
+from vat_nmt_plugin.storage.data_folder import DataFolder
 from vat_nmt_plugin.text.word_order import roughen
 
 RNG = random.Random(7)

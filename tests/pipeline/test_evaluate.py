@@ -13,10 +13,10 @@ import torch
 from tests.processes import ROOT
 from vat_nmt_plugin.cli.main import main
 from vat_nmt_plugin.corpora.plain import write_lines
+from vat_nmt_plugin.decoding.checkpoints import read_checkpoint
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.pipeline import outputs
-from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
-from vat_nmt_plugin.pipeline.systems import Foreign, open_systems
+from vat_nmt_plugin.evaluation import outputs
+from vat_nmt_plugin.evaluation.systems import Foreign, open_systems
 from vat_nmt_plugin.text.foreign_subwords import load_foreign_subwords
 from vat_nmt_plugin.text.subwords import load_subwords
 

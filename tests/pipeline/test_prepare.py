@@ -5,8 +5,8 @@ from fairseq.data.data_utils import load_indexed_dataset
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.corpora.synthetic import write_synthetic_corpus
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.folders import DataFolder
 from vat_nmt_plugin.pipeline.prepare import prepare
+from vat_nmt_plugin.storage.data_folder import DataFolder
 from vat_nmt_plugin.text.subwords import KINDS, RESERVED, load_subwords
 
 ODD_PAIRS = [("", "Only English."), ("lang " * 300, "long"), ("Zeile\u2028mit\rBruch", "漢字 x")]

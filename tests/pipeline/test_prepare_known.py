@@ -12,8 +12,8 @@ from tests.corpora.test_formats import segments, talk, tar, text
 from tests.processes import ROOT, finish, start
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.folders import DataFolder
 from vat_nmt_plugin.pipeline.prepare_known import prepare_known
+from vat_nmt_plugin.storage.data_folder import DataFolder
 
 SAMPLES = {
     "de": "iwslt/2016/train-sample/train.de-en",

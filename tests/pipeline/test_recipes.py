@@ -2,7 +2,7 @@ import pytest
 
 from tests.builders import parse
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.pipeline.recipes import as_arguments, names, resolve_flags
+from vat_nmt_plugin.training.recipes import as_arguments, names, resolve_flags
 
 
 @pytest.mark.parametrize("size", names("sizes"))

@@ -5,14 +5,14 @@ import torch
 from filelock import FileLock
 
 from tests.processes import LEARNING_FLAGS, records
+from vat_nmt_plugin.decoding.checkpoints import read_checkpoint
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.evaluation.metrics import Score
-from vat_nmt_plugin.folders import RunFolder
-from vat_nmt_plugin.pipeline import selection
-from vat_nmt_plugin.pipeline.checkpoints import read_checkpoint
 from vat_nmt_plugin.pipeline.demo import prepare_synthetic
-from vat_nmt_plugin.pipeline.schedule import pinned_shares
 from vat_nmt_plugin.pipeline.train import train
+from vat_nmt_plugin.storage.run_folder import RunFolder
+from vat_nmt_plugin.training import selection
+from vat_nmt_plugin.training.schedule import pinned_shares
 
 
 @pytest.fixture

@@ -13,11 +13,12 @@ import torch
 from tests import slurm
 from tests.processes import ROOT, TOY_FLAGS, finish, records, start, weights
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.folders import DataFolder, RunFolder
-from vat_nmt_plugin.launcher import Launch, launch
 from vat_nmt_plugin.pipeline.backtranslate import backtranslate
-from vat_nmt_plugin.pipeline.jobs import Cluster
 from vat_nmt_plugin.pipeline.prepare import prepare
+from vat_nmt_plugin.runtime.jobs import Cluster
+from vat_nmt_plugin.runtime.launcher import Launch, launch
+from vat_nmt_plugin.storage.data_folder import DataFolder
+from vat_nmt_plugin.storage.run_folder import RunFolder
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import yaml
 from tests.builders import MODELS
 from tests.processes import ROOT, fairseq_train, finish, records, start, start_training, weights
 from tests.slurm import free_port
-from vat_nmt_plugin import tensor_files
+from vat_nmt_plugin.storage import tensor_files
 
 ROBUST = MODELS["robust-shared"]
 

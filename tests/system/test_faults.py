@@ -12,11 +12,12 @@ from fairseq import checkpoint_utils
 from tests.processes import TOY_FLAGS, finish, records, start, weights
 from tests.slurm import wait_until
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.files import scratch_beside
-from vat_nmt_plugin.folders import DataFolder, RunFolder
 from vat_nmt_plugin.pipeline.prepare import prepare
 from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.pipeline.translate import Translator
+from vat_nmt_plugin.storage.data_folder import DataFolder
+from vat_nmt_plugin.storage.files import scratch_beside
+from vat_nmt_plugin.storage.run_folder import RunFolder
 
 # Two and a half epochs of the default recipe, the first in both directions.
 FLAGS = [*TOY_FLAGS, "--max-update", "20", "--save-interval-updates", "3", "--bidirectional", "8"]

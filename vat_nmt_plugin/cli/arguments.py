@@ -1,15 +1,17 @@
 """Kinds of arguments that several commands share."""
 
 import argparse
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..pipeline.jobs import CLUSTERS, Cluster
-from ..pipeline.translate import DEVICES, ENGINES
+from ..choices import DEVICES, ENGINES
+from ..runtime.jobs import CLUSTERS, Cluster
+from .translating import add_text_options
+from .values import Add as Add
+from .values import above_zero as above_zero
+from .values import positive as positive
 
-Add = Callable[..., object]
 Command = Callable[[Callable[[argparse.Namespace], None]], Add]
 
 LIST: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
@@ -17,20 +19,8 @@ ON: dict[str, Any] = {"action": "store_const", "const": True}
 OFF: dict[str, Any] = {"action": "store_const", "const": False}
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
-    return int(text)
-
-
-def above_zero(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
-    return float(text)
-
-
 def add_decoding(add: Add) -> None:
-    add("--beam", type=positive, default=5, metavar="N", help="default: %(default)s")
+    add_text_options(add)
     add("--device", choices=DEVICES, default="cpu", help="default: %(default)s")
     add("--engine", choices=ENGINES, default="auto", help="auto: CTranslate2 if the model converts")
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..pipeline.search import BACKTRANSLATION_METHODS
+from ..choices import BACKTRANSLATION_METHODS
 from .arguments import (
     LIST,
     Command,

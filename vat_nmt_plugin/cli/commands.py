@@ -1,22 +1,15 @@
 """What each command prints. Pipelines are imported on demand: most of them load torch."""
 
-import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import ExitStack
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
-from ..corpora.plain import decode_lines
-from ..files import atomic
-from ..folders import RunFolder
-from ..pipeline.recipes import PLUGIN_DIR
+from ..storage.run_folder import RunFolder
+from ..training.recipes import PLUGIN_DIR
 from .evaluation_commands import print_answers
-
-_WINDOW_LINES = 10_000  # sorted by length and translated together; bounds memory
-
-LineFilter = Callable[[list[str]], list[str]]
+from .streams import filter_lines
+from .translating import translate_lines
 
 
 def demo(args: Namespace) -> None:
@@ -35,41 +28,23 @@ def demo(args: Namespace) -> None:
 
 def translate(args: Namespace) -> None:
     """Translate raw text, line for line."""
+    RunFolder(args.run_path).read_manifest()  # a mistyped name should not wait for torch
 
-    def load() -> LineFilter:
-        from ..pipeline.translate import Translator
+    from ..pipeline.translate import Translator
 
-        options = {"beam": args.beam, "device": args.device, "engine": args.engine}
-        return Translator(args.run_path, **options).translate
-
-    _filter_lines(args, load)
+    translate_lines(
+        args, partial(Translator, args.run_path, device=args.device, engine=args.engine)
+    )
 
 
 def label(args: Namespace) -> None:
     """Print each line's label, or its words' tags. A tab parts the texts of a pair."""
-
-    def load() -> LineFilter:
-        from ..pipeline.label import Predictor
-
-        return Predictor(args.run_path).labelling(args.input or "standard input")
-
-    _filter_lines(args, load)
-
-
-def _filter_lines(args: Namespace, load: Callable[[], LineFilter]) -> None:
     RunFolder(args.run_path).read_manifest()  # a mistyped name should not wait for torch
-    with ExitStack() as stack:
-        source = stack.enter_context(args.input.open("rb")) if args.input else sys.stdin.buffer
-        sink = sys.stdout.buffer
-        if args.output:
-            # A device or pipe such as /dev/null must be written to, not replaced.
-            special = args.output.exists() and not args.output.is_file()
-            draft = args.output if special else stack.enter_context(atomic(args.output))
-            sink = stack.enter_context(draft.open("wb"))
-        convert, lines = load(), decode_lines(source, args.input or "standard input")
-        while window := list(islice(lines, 1 if source.isatty() else _WINDOW_LINES)):
-            sink.writelines(f"{line}\n".encode() for line in convert(window))
-            sink.flush()
+
+    from ..pipeline.label import Predictor
+
+    name = args.input or "standard input"
+    filter_lines(args.input, args.output, lambda: Predictor(args.run_path).labelling(name))
 
 
 def export(args: Namespace) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..pipeline.attack_plan import DEBIAN_WORDNET, METHODS
-from ..pipeline.recipes import names
+from ..evaluation.attacks.plan import DEBIAN_WORDNET, METHODS
+from ..training.recipes import names
 from . import evaluation_commands as commands
 from .arguments import LIST, Add, Command, add_cluster, add_decoding, add_lexicon, positive
 

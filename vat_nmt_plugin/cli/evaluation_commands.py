@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..pipeline.attack_plan import Attack
-from ..pipeline.systems import Foreign, System, open_systems
+from ..evaluation.attacks.plan import Attack
+from ..evaluation.systems import Foreign, System, open_systems
 from .arguments import cluster_for, options_for
 
 _ATTACK_COLUMNS = {

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .. import __version__
-from ..pipeline.search import EXPORT_FORMATS, QUANTIZATIONS
+from ..choices import EXPORT_FORMATS, QUANTIZATIONS
 from . import commands
 from .arguments import Add, add_decoding
 from .backtranslate import add_backtranslate_command
@@ -13,6 +13,7 @@ from .evaluation_arguments import add_evaluation_commands
 from .noise import add_noise_command
 from .prepare import add_prepare_command
 from .train import add_train_command
+from .translating import add_files, add_output_options
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -44,10 +45,10 @@ def build_parser() -> argparse.ArgumentParser:
     for line_filter in (commands.translate, commands.label):
         add = command(line_filter)
         add("run_path", type=Path, metavar="RUN", help="a folder made by `train`")
-        add("--input", type=Path, metavar="FILE", help="default: standard input")
-        add("--output", type=Path, metavar="FILE", help="default: standard output")
+        add_files(add)
         if line_filter is commands.translate:
             add_decoding(add)
+            add_output_options(add)
 
     add = command(commands.export)
     add("run_path", type=Path, metavar="RUN", help="a folder made by `train`")

@@ -4,10 +4,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from ..compat.flag_fields import as_flag
 from ..corpora.catalogue import NAMES as CORPORA
-from ..corpora.label_scheme import TASKS, listed
 from ..errors import UserError
-from ..flag_fields import as_flag
+from ..labelling.scheme import TASKS, listed
 from ..text.preprocessing import CASES
 from ..text.subwords import KINDS
 from .arguments import (
@@ -74,7 +74,7 @@ def prepare(args: Namespace) -> None:
 
 
 def _prepare_labelled(args: Namespace) -> dict[str, Any]:
-    from ..pipeline.prepare_labelled import LabelSettings, prepare_labelled
+    from ..labelling.prepare import LabelSettings, prepare_labelled
 
     if not args.train:
         raise UserError(f"--task {args.task} needs --train FILE")

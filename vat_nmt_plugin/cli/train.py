@@ -3,10 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
+from ..choices import CHOICE_SETS
 from ..evaluation.report.names import NAMES
-from ..folders import RunFolder
-from ..pipeline.recipes import DEFAULT_RECIPE, names
-from ..pipeline.search import CHOICE_SETS
+from ..storage.run_folder import RunFolder
+from ..training.recipes import DEFAULT_RECIPE, names
 from .arguments import (
     Command,
 )

@@ -1,17 +1,1 @@
-"""Everything that adapts fairseq to today's Python and PyTorch, applied on import."""
-
-import warnings
-
-from . import ranks, storage, training  # noqa: F401
-
-# Deprecations inside fairseq, which its users cannot act on.
-for _message in (
-    r"hydra\.experimental\.\w+\(\) is no longer experimental",
-    r"\s*The version_base parameter is not specified",
-    r"(?s).*hydra\.cc/docs/.*upgrades",
-    r"(?s).*strict flag in the compose API",
-    r"`torch\.cuda\.amp\.\w+\(args\.\.\.\)` is deprecated",
-    r"Support for mismatched key_padding_mask and attn_mask",
-    r"'pin_memory' argument is set as true",
-):
-    warnings.filterwarnings("ignore", message=_message)
+"""Everything that adapts fairseq to today's Python and PyTorch."""

@@ -9,7 +9,7 @@ import torch
 from fairseq.trainer import Trainer
 
 from ..errors import refuse
-from ..launcher import launch
+from ..runtime.launcher import launch
 
 
 def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:

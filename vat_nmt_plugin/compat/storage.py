@@ -9,9 +9,9 @@ import torch
 from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
-from .. import tensor_files
 from ..errors import refuse, refusing
-from ..files import copy_file
+from ..storage import tensor_files
+from ..storage.files import copy_file
 
 # fairseq passes list-valued settings, those of a checkpoint too, to `eval`. They are literals.
 fairseq.utils.eval = lambda setting: ast.literal_eval(str(setting))

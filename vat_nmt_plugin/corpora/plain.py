@@ -3,6 +3,7 @@
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from io import BufferedReader
 from itertools import zip_longest
 from pathlib import Path
 from typing import IO
@@ -13,6 +14,7 @@ MAX_LINE_BYTES = 1 << 20
 _MAX_DOCUMENT_LINE_BYTES = 256 << 20
 MAX_EXPANSION = 200  # text compresses about 3 times
 _FREE_BYTES = 64 << 20
+_GZIP_START = b"\x1f"
 
 Row = tuple[str, ...]  # a source, then one or more references
 
@@ -35,6 +37,15 @@ def decode_lines(stream: IO[bytes], name: object, longest: int = MAX_LINE_BYTES)
             raise UserError(
                 f"{name}:{number}: the line is longer than {longest:,} bytes; "
                 "put one sentence on each line, ended by LF or CRLF"
+            )
+        if b"\0" in raw:
+            raise UserError(
+                f"{name}:{number}: has a NUL byte, so it is UTF-16 or no text; "
+                "save the file as UTF-8"
+            )
+        if number == 1 and not raw.endswith(b"\n") and b"\r" in raw.rstrip(b"\r"):
+            raise UserError(
+                f"{name}:1: its lines end with CR alone; save the file with LF or CRLF line ends"
             )
         try:
             # Per line, because files that were concatenated carry marks in the middle too.
@@ -60,6 +71,19 @@ def read_lines(path: Path, longest: int = MAX_LINE_BYTES) -> Iterator[str]:
                 yield line
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UserError(f"{path}: not a whole gzip file ({error})") from None
+
+
+def stream_lines(stream: BufferedReader, name: object) -> Iterator[str]:
+    """The lines of a plain or gzipped stream, each as soon as it is whole."""
+    # One byte decides, so that a short first line never waits. No text starts with this one.
+    if stream.peek(1)[:1] != _GZIP_START:
+        yield from decode_lines(stream, name)
+        return
+    try:
+        with gzip.open(stream) as unpacked:
+            yield from decode_lines(unpacked, name)  # type: ignore[arg-type]
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UserError(f"{name}: not a whole gzip file ({error})") from None
 
 
 def read_text(path: Path) -> str:

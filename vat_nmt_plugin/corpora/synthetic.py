@@ -8,7 +8,7 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-from ..files import atomic
+from ..storage.files import atomic
 from .plain import write_lines
 
 

@@ -12,10 +12,10 @@ from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEn
 from torch import Tensor
 
 from ..errors import refuse
-from ..machine import reuse_freed_memory
 from ..models.bottleneck_decoder import bottleneck_of
 from ..models.passes import Passes
 from ..objectives.precision import Precision
+from ..runtime.machine import reuse_freed_memory
 from .bottleneck_terms import LOGGED, BottleneckTerms
 from .config import AdvConfig, RobustConfig, VatConfig, VibTcConfig, check_config
 from .model_support import call_through_wrappers, choose_passes, unwrap

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from ..compat.flag_fields import as_flag
 from ..errors import refuse
-from ..flag_fields import as_flag
 from ..models.bottleneck_decoder import VIB_MEND
 from ..objectives import penalties
 from ..objectives.bottlenecks import Bottleneck, Gaussian, Mixture

@@ -10,8 +10,8 @@ from fairseq.criterions.label_smoothed_cross_entropy import (
 )
 from omegaconf import II
 
+from ..compat.flag_fields import as_flag, flag
 from ..errors import refuse
-from ..flag_fields import as_flag, flag
 from ..objectives.divergence import KL_FORMS
 
 # Plain strings, checked below: fairseq's ChoiceEnum does not pickle into spawned workers.

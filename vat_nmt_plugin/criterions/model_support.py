@@ -8,8 +8,8 @@ from fairseq.models.lstm import LSTMModel
 from fairseq.models.transformer import TransformerModel, TransformerModelBase
 
 from ..errors import refuse
-from ..models.label_passes import LabelPasses
-from ..models.labeller import Labeller
+from ..labelling.model import Labeller
+from ..labelling.passes import LabelPasses
 from ..models.packed_passes import PackedPasses, packing_obstacle
 from ..models.passes import Passes
 from ..models.robust_transformer import RobustTransformer

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from ..corpora.label_scheme import Scheme
 from ..errors import UserError
+from ..labelling.scheme import Scheme
 from ..text.keyboards import layout_of
 from ..text.misspelling import Lexicon
 from ..text.noise import MOVE_WORDS, Noise, noised

@@ -24,15 +24,15 @@ from ..evaluation.attacks.candidates import (
     nearest_words,
     word_candidates,
 )
+from ..evaluation.attacks.plan import Attack
 from ..evaluation.attacks.search import Candidates, Swaps, Victim
+from ..evaluation.attacks.targets import LabelTarget, Target, TranslationTarget
 from ..evaluation.conditions import Condition
-from ..files import replace_texts, require_own, write_json
+from ..evaluation.systems import System, scheme_of
+from ..evaluation.test_sets import find_test_sets
+from ..storage.files import replace_texts, require_own, write_json
 from ..text.keyboards import layout_of
 from ..text.words import Sentence
-from .attack_plan import Attack
-from .attack_targets import LabelTarget, Target, TranslationTarget
-from .systems import System, scheme_of
-from .test_sets import find_test_sets
 
 logger = logging.getLogger(__name__)
 

@@ -13,19 +13,21 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ..choices import BACKTRANSLATION_METHODS
 from ..corpora.cleaning import Cleaner, fingerprint
 from ..corpora.plain import Row, read_lines, write_lines
+from ..corpora.split_writer import Section, SplitWriter
+from ..decoding.search import Search
+from ..decoding.stored_model import StoredModel
 from ..errors import UserError, require_choice, require_count
-from ..files import atomic, discard_drafts, sha256
-from ..folders import DataFolder, WorkFolder
-from ..launcher import require_alone
+from ..runtime.jobs import Cluster
+from ..runtime.launcher import require_alone
+from ..storage.data_folder import DataFolder
+from ..storage.files import atomic, discard_drafts, sha256
+from ..storage.work_folder import WorkFolder
 from ..text.subwords import BACKTRANSLATED, copy_subwords
 from ..text.word_order import roughen
-from .jobs import Cluster
 from .prepare import Settings
-from .search import BACKTRANSLATION_METHODS, Search
-from .split_writer import Section, SplitWriter
-from .stored_model import StoredModel
 from .train import train
 from .translate import Translator
 

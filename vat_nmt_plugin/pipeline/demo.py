@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from ..corpora.synthetic import write_synthetic_corpus
-from ..folders import DataFolder, RunFolder
+from ..decoding.stored_model import StoredModel
+from ..evaluation.systems import System
+from ..storage.data_folder import DataFolder
+from ..storage.run_folder import RunFolder
+from ..training.resuming import size_for
 from .evaluate import evaluate
 from .prepare import prepare
-from .resuming import size_for
-from .stored_model import StoredModel
-from .systems import System
 from .train import train
 
 

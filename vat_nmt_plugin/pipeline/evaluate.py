@@ -8,22 +8,22 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from ..corpora.word_lists import read_word_lists
+from ..decoding.stored_model import StoredLabeller
 from ..errors import UserError, require_choice, require_count
 from ..evaluation.comparison import Comparison, Outputs
 from ..evaluation.conditions import CLEAN, Condition, noisy_conditions
 from ..evaluation.examples import telling_examples
-from ..evaluation.label_metrics import LabelComparison
+from ..evaluation.outputs import given_outputs, label_outputs, model_outputs
 from ..evaluation.report.answer import answers
 from ..evaluation.report.names import NAMES
 from ..evaluation.report.page import REPORT_FILES, write_report
 from ..evaluation.significance import enough_resamples
+from ..evaluation.systems import System, scheme_of
+from ..evaluation.test_sets import find_test_sets, labelling, natural_noise
 from ..evaluation.translation_comparison import TranslationComparison
-from ..files import replace_texts, require_own
-from .outputs import given_outputs, label_outputs, model_outputs
-from .stored_model import StoredLabeller
-from .systems import System, scheme_of
-from .test_sets import find_test_sets, labelling, natural_noise
-from .training_log import read_training_log
+from ..labelling.metrics import LabelComparison
+from ..storage.files import replace_texts, require_own
+from ..training.training_log import read_training_log
 from .translate import DEVICES, ENGINES
 
 _MARK = "report_version"

@@ -3,24 +3,35 @@
 import json
 import shutil
 from argparse import ArgumentParser
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from fairseq import models
 from jinja2 import Environment, PackageLoader
 
-from .. import __version__, tensor_files
+from .. import __version__
+from ..choices import EXPORT_FORMATS, QUANTIZATIONS
+from ..decoding.checkpoints import Checkpoint, load_model, read_checkpoint, updates_of
+from ..decoding.conversion import bottleneck_obstacle, conversion_obstacle, write_ctranslate2
+from ..decoding.stored_model import StoredModel
 from ..errors import UserError, require_choice
-from ..files import atomic, write_json, write_text
-from ..folders import require_free
-from .checkpoints import Checkpoint, load_model, read_checkpoint, updates_of
-from .conversion import bottleneck_obstacle, conversion_obstacle, write_ctranslate2
-from .recipes import PLUGIN_DIR
-from .search import EXPORT_FORMATS, QUANTIZATIONS
-from .stored_model import StoredModel
+from ..storage import tensor_files
+from ..storage.files import atomic, copy_file, write_json, write_text
+from ..storage.folder import require_free
+from ..text.sentencepiece_model import SentencePieces
+from ..text.subwords import Subwords
+from ..training.recipes import PLUGIN_DIR
 
 _MANIFEST = "export.json"
-_TEXT_TOOLS = ("errors.py", "files.py", "text")  # they import nothing else of the plugin
+# They import nothing else of the plugin.
+_TEXT_TOOLS = (
+    *("errors.py", "storage/files.py", "runtime/machine.py", "text/*.py", "corpora/plain.py"),
+    *("corpora/glossaries.py", "decoding/search.py", "decoding/piece_model.py"),
+    *("decoding/line_translator.py", "cli/exit_status.py", "cli/streams.py"),
+    *("cli/translating.py", "cli/values.py"),
+)
+_LIBRARIES = ("langcodes", "language-data", "numpy", "regex", "sentencex", "tqdm", "unicode-rbnf")
 # The groups that fairseq reads when it decodes. The rest describe training, and hold its paths.
 _DECODING_GROUPS = ("dataset", "generation", "interactive", "common_eval", "optimization")
 
@@ -52,7 +63,8 @@ def export(run: Path, out: Path, *, to: str, quantization: str = "float32") -> d
                 shutil.copy(dictionary, draft)
         else:
             write_ctranslate2(model, draft, quantization)
-        _write_text_tools(draft, manifest)
+        _write_text_tools(draft, manifest | {"positions": min(model.max_positions())})
+        write_text(draft / "requirements.txt", _requirements(stored.subwords, to))
         write_json(draft / _MANIFEST, manifest)
     return manifest
 
@@ -86,14 +98,25 @@ def _stock_checkpoint(checkpoint: Checkpoint, manifest: dict[str, Any]) -> Check
 
 def _write_text_tools(folder: Path, manifest: dict[str, Any]) -> None:
     """The code between raw text and subwords, and a script that uses it."""
-    for name in _TEXT_TOOLS:
-        source = PLUGIN_DIR / name
-        for file in source.glob("*.py") if source.is_dir() else [source]:
-            write_text(
-                folder / "text_tools" / file.relative_to(PLUGIN_DIR), file.read_text("utf-8")
-            )
+    for pattern in (*_TEXT_TOOLS, f"decoding/{manifest['format']}_decoder.py"):
+        for file in PLUGIN_DIR.glob(pattern):
+            copy_file(file, folder / "text_tools" / file.relative_to(PLUGIN_DIR))
     templates = Environment(
         loader=PackageLoader(__package__, "."), trim_blocks=True, keep_trailing_newline=True
     )
     script = templates.get_template("exported_translate.py.jinja").render(manifest)
     write_text(folder / "translate.py", script)
+
+
+def _requirements(subwords: Subwords, engine: str) -> str:
+    """At this installation's versions, since another release may split sentences otherwise."""
+    names = [
+        *_LIBRARIES,
+        "sentencepiece" if isinstance(subwords, SentencePieces) else "subword-nmt",
+    ]
+    steps = subwords.preprocessing
+    if "subword-nmt" in names or steps.moses or steps.normalize:
+        names.append("sacremoses")
+    lines = [f"{name}=={version(name)}" for name in names]
+    lines.append("fairseq-fixed" if engine == "fairseq" else f"{engine}>={version(engine)}")
+    return "".join(f"{line}\n" for line in lines)

@@ -7,13 +7,13 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ..corpora.label_scheme import Scheme
+from ..decoding.checkpoints import Checkpoint, read_checkpoint
+from ..decoding.stored_model import StoredLabeller
 from ..errors import UserError
-from ..models.labeller import Labeller
-from ..tasks.labelled_texts import net_input_of
-from ..text.word_pieces import Encoded, WordPieces
-from .checkpoints import Checkpoint, read_checkpoint
-from .stored_model import StoredLabeller
+from ..labelling.batches import net_input_of
+from ..labelling.model import Labeller
+from ..labelling.scheme import Scheme
+from ..labelling.word_pieces import Encoded, WordPieces
 
 _BATCH_PIECES = 2048  # stays in the processor's cache
 

@@ -13,8 +13,8 @@ from ..corpora.cleaning import MAX_PIECES, MAX_RATIO, Cleaner, Limits
 from ..corpora.locate import Corpus, open_corpus
 from ..corpora.plain import Row, write_lines
 from ..errors import UserError, require_choice, require_count
-from ..files import atomic, scratch_beside, sha256
-from ..folders import DataFolder
+from ..storage.data_folder import DataFolder
+from ..storage.files import atomic, scratch_beside, sha256
 from ..text.preprocessing import CASES
 from ..text.subwords import KINDS, learn_subwords
 
@@ -143,7 +143,7 @@ def _build(data: DataFolder, splits: Splits, settings: Settings, scratch: Path) 
     sizes = {"kind": settings.subwords, "size": settings.vocab_size}
     model = learn_subwords(sample, data.subwords, src=src, tgt=tgt, **sizes, **steps)  # type: ignore[arg-type]
 
-    from .split_writer import Section, SplitWriter  # imports fairseq, which takes seconds
+    from ..corpora.split_writer import Section, SplitWriter  # imports fairseq, which takes seconds
 
     writer = SplitWriter(data, model)
     pairs = zip(lines(0, 2), lines(1, 2), strict=True)

@@ -10,7 +10,7 @@ from ..corpora.catalogue import Part, known_corpus
 from ..corpora.fetch import Fetcher
 from ..corpora.iwslt14 import benchmark_splits
 from ..corpora.locate import Corpus, corpus_of, open_corpus
-from ..files import scratch_beside
+from ..storage.files import scratch_beside
 from .prepare import numbered_tests, prepare_splits, settings_for
 
 

@@ -8,20 +8,20 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..decoding.open_model import FairseqDecoder
+from ..decoding.search import Search, longest_output
+from ..decoding.stored_model import StoredLabeller, open_run
 from ..errors import UserError
 from ..evaluation.heat_map import FORMATS, SaliencyMap, draw_heat_maps
 from ..evaluation.saliency import influence, influence_in_reverse, latent_parts
-from ..files import atomic, write_json
+from ..labelling.batches import net_input_of
+from ..labelling.passes import LabelPasses
 from ..models.bottleneck_decoder import DEFAULT_HEADS, bottleneck_of
-from ..models.label_passes import LabelPasses
 from ..models.passes import Passes
 from ..objectives.bottlenecks import Bottleneck, HeadsBottleneck
 from ..objectives.precision import Precision
-from ..tasks.labelled_texts import net_input_of
-from .fairseq_decoder import FairseqDecoder
+from ..storage.files import atomic, write_json
 from .label import Predictor, normalised
-from .search import Search, longest_output
-from .stored_model import StoredLabeller, open_run
 
 MAX_PIECES = 64  # time grows with the square of the length, and a wider figure is unreadable
 

@@ -9,19 +9,20 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from ..decoding.stored_model import open_run
 from ..errors import UserError, describe
-from ..files import exclusive
-from ..folders import DataFolder, RunFolder
-from ..launcher import require_alone
+from ..evaluation.systems import System
+from ..labelling.prepare import prepare_labelled
+from ..runtime.jobs import Cluster
+from ..runtime.launcher import require_alone
+from ..storage.data_folder import DataFolder
+from ..storage.files import exclusive
+from ..storage.run_folder import RunFolder
+from ..training.resuming import size_for
 from .evaluate import Evaluation, build_conditions, evaluate
-from .jobs import Cluster
 from .prepare import prepare
 from .prepare_known import prepare_known
-from .prepare_labelled import prepare_labelled
-from .resuming import size_for
-from .stored_model import open_run
 from .study_plan import Study, Variant
-from .systems import System
 from .train import train
 
 logger = logging.getLogger(__name__)

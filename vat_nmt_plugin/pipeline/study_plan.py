@@ -10,13 +10,11 @@ from typing import Any
 
 from ..corpora.catalogue import known_corpus
 from ..errors import UserError
+from ..evaluation.attacks.plan import DEBIAN_WORDNET, Attack
 from ..evaluation.conditions import CLEAN, Condition, noisy_conditions
-from ..folders import DataFolder
-from .attack_plan import DEBIAN_WORDNET, Attack
-from .evaluate import Evaluation
-from .prepare import Settings
-from .prepare_labelled import LabelSettings
-from .recipes import (
+from ..labelling.prepare import LabelSettings
+from ..storage.data_folder import DataFolder
+from ..training.recipes import (
     as_arguments,
     find_config,
     flags_of,
@@ -24,6 +22,8 @@ from .recipes import (
     resolve_flags,
     resolve_labelling_flags,
 )
+from .evaluate import Evaluation
+from .prepare import Settings
 
 _BLOCK_KEYS = ("recipes", "size", "flags", "grid", "backtranslated")
 _KEYS = ("data", "systems", "seeds", "evaluate", "attack", "backtranslate", *_BLOCK_KEYS)

@@ -10,24 +10,31 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..corpora.label_scheme import FAIRSEQ_TASKS
+from ..choices import CHOICE_SETS
 from ..errors import UserError, require_choice
-from ..files import copy_file, discard_drafts, exclusive, write_text
-from ..folders import DataFolder, RunFolder
-from ..launcher import is_follower
-from ..models.pretrained import CONFIG, OWN_ENCODERS, pretrained_config, pretrained_pieces
-from ..text.word_pieces import TOKENIZER
-from .fairseq_process import run_fairseq_train
-from .recipes import (
+from ..labelling.pretrained import CONFIG, OWN_ENCODERS, pretrained_config, pretrained_pieces
+from ..labelling.scheme import FAIRSEQ_TASKS
+from ..labelling.word_pieces import TOKENIZER
+from ..runtime.launcher import is_follower
+from ..storage.data_folder import DataFolder
+from ..storage.files import copy_file, discard_drafts, exclusive, write_text
+from ..storage.run_folder import RunFolder
+from ..training.fairseq_process import run_fairseq_train
+from ..training.recipes import (
     DEFAULT_RECIPE,
     PLUGIN_DIR,
     as_arguments,
     resolve_flags,
     resolve_labelling_flags,
 )
-from .resuming import check_same_run, has_begun, has_ended, restore_last_checkpoint, size_for
-from .schedule import ENDINGS, Flags, derived_flags, number, pinned_shares
-from .search import CHOICE_SETS
+from ..training.resuming import (
+    check_same_run,
+    has_begun,
+    has_ended,
+    restore_last_checkpoint,
+    size_for,
+)
+from ..training.schedule import ENDINGS, Flags, derived_flags, number, pinned_shares
 
 logger = logging.getLogger(__name__)
 
@@ -147,7 +154,7 @@ def _train_locked(
         manifest["trained"] = True
         run.write_manifest(manifest)
 
-    from .selection import select_model  # imports fairseq, which takes seconds
+    from ..training.selection import select_model  # imports fairseq, which takes seconds
 
     flags = manifest["flags"]
     labels_noise = "scheme" in manifest and flags.get("source-noise", ["none"]) != ["none"]

@@ -10,8 +10,8 @@ from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from omegaconf import II
 
+from ..compat.flag_fields import as_flag, flag
 from ..errors import refuse, refusing
-from ..flag_fields import as_flag, flag
 from ..text.augmentation import TRAINING_NOISE, Augmenter
 from ..text.subwords import load_subwords
 from .noise_flags import LEXICON_HELP, NOISE_HELP, lexicon_for

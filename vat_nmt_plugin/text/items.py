@@ -67,10 +67,10 @@ _PATTERNS = {
         | % (?:\(\w+\)|<\w+>|\d+\$)? [-+\#0]*\d*(?:\.\d+)? (?:hh?|ll?|z)? [A-Za-z@] {_END}
         | % (?:\d+\$)? [sd] | %L?\d+ | &(?:[A-Za-z]\w*|\#\d+|\#[xX]\p{{AHex}}+); | {SIGN}""",
     "mention": rf"{_START} (?: (?:@|/?[ru]/) {_INSIDE}++ (?:[.-]{_INSIDE}++)* | \#\w++ )",
+    "overlong": rf"{_START} {_INSIDE}{{80,}}+",  # no word of any language, but a hash or the like
     "identifier": rf"""{_START} (?:
           (?:[A-Za-z]:|\\)(?:\\{_FILE})+ | (?<![/.])(?:~|\.\.?)?(?:/(?=[A-Za-z.]){_FILE})+/?
         | (?<!-) --[a-z][a-z0-9-]*(?:={_FILE})? | [A-Za-z_][\w.:]{{0,80}}\(\)
-        | (?<!\p{{L}}) {_INSIDE}{{80,}}+
         | (?= _{{0,2}}[A-Za-z0-9]++_++[A-Za-z0-9] | [A-Za-z]++\d | [A-Z]++-\d | \d++[A-Z]
             | __[a-z]++__ | \d++[a-z]++\d | [a-z]++(?:[A-Z][a-z]++){{2}} )
           [A-Za-z0-9_]++ (?: [.:/-] (?=[A-Za-z]*+\d|[A-Z]++{_END}) [A-Za-z0-9_]++ )* {_END}

@@ -26,6 +26,17 @@ def script_of(code: str) -> str:
     return langcodes.get(known).prefer_macrolanguage().maximize().script or "Latn"
 
 
+def names_language(name: str, code: str) -> bool:
+    """Whether a column's name means the language: de, DE-AT, deu, German or Deutsch for `de`."""
+    language = base_language(code)
+    if base_language(name) == language:
+        return True
+    if not langcodes.tag_is_valid(language):
+        return False
+    known = langcodes.get(language)
+    return name.casefold() in (known.display_name().casefold(), known.autonym().casefold())
+
+
 def has_word_spaces(code: str) -> bool:
     return script_of(code) not in _NO_WORD_SPACE
 

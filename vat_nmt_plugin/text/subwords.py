@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..files import write_json
+from ..storage.files import write_json
 from . import case_markers
 from .preprocessing import Preprocessing
 
@@ -102,10 +102,6 @@ class LearntSubwords(Subwords):
         plain = super()._text_of
         return case_markers.restore(pieces, plain) if self.marks_case else plain(pieces)
 
-    def knows(self, character: str) -> bool:
-        """Whether training saw the character, in either case, often enough to give it a piece."""
-        return character in self._characters or character.lower() in self._characters
-
     def halves(self, piece: str) -> list[tuple[str, str]]:
         """The pairs of pieces that spell the same text."""
         if piece not in self._halves:
@@ -124,10 +120,6 @@ class LearntSubwords(Subwords):
     @cached_property
     def _known(self) -> frozenset[str]:
         return frozenset(self.vocabulary()) - _NOT_TEXT
-
-    @cached_property
-    def _characters(self) -> frozenset[str]:
-        return frozenset("".join(self._known))
 
 
 def _build(folder: Path, kind: str, src: str, tgt: str, **steps: Any) -> LearntSubwords:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from ...files import write_json, write_text
+from ...storage.files import write_json, write_text
 from .charts import noise_chart, training_chart
 from .tables import as_latex, as_markdown, cost_table, score_tables
 

@@ -1,0 +1,8 @@
+"""The choices that commands offer."""
+
+BACKTRANSLATION_METHODS = ("beam", "sampling", "topk", "noised-beam")
+CHOICE_SETS = ("clean", "both")  # the development text that a run's model is chosen on
+EXPORT_FORMATS = ("fairseq", "ctranslate2")
+QUANTIZATIONS = ("float32", "int8")
+ENGINES = ("auto", "ctranslate2", "fairseq")
+DEVICES = ("cpu", "cuda")

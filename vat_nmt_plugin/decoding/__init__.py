@@ -1,0 +1,1 @@
+"""From a stored model to one that translates sentences."""

@@ -1,0 +1,1 @@
+"""Atomic files, the stored folders and their migrations."""

@@ -1,0 +1,128 @@
+"""Outputs that appear whole or not at all."""
+
+import errno
+import glob
+import hashlib
+import json
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a free name beside `path`, for a file or folder; move it there if all goes well."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with naming(path):
+            yield draft
+            draft.replace(path)
+    finally:
+        _remove(draft)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A failed write does not say which file it was for, or names one that will be gone."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = str(path)
+        raise
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def discard_drafts(folder: Path, pattern: str) -> None:
+    """Remove what killed commands left for these names. No other command may be writing them."""
+    for draft in folder.glob(f".{pattern}.????????.partial"):
+        _remove(draft)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as draft:
+        draft.write_bytes(text.encode())
+
+
+def copy_file(source: Path, path: Path) -> None:
+    with atomic(path) as draft:
+        shutil.copyfile(source, draft)
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A temporary folder on the output's own disk: /tmp is often too small for a corpus.
+
+    While it lasts, a second command for `path` is refused.
+    """
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for lock in path.parent.glob(f".{glob.escape(path.name)}.????????.partial/.lock"):
+        with exclusive(lock.parent, path):
+            pass
+    discard_drafts(path.parent, glob.escape(path.name))
+    with (
+        naming(path),
+        tempfile.TemporaryDirectory(".partial", f".{path.name}.", path.parent) as scratch,
+        exclusive(Path(scratch)),
+    ):
+        yield Path(scratch)
+
+
+def sha256(*paths: Path) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()
+
+
+@contextmanager
+def exclusive(folder: Path, shown: Path | None = None) -> Iterator[None]:
+    """Refuse a second command on the folder. The lock goes with the process, however that ends."""
+    from filelock import FileLock, Timeout  # takes a tenth of a second
+
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(f"{shown or folder}: another command is working in this folder") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def require_own(summary: Path, first_key: str, others: Iterable[str]) -> None:
+    """Refuse to replace `summary`, or `others` beside it, unless this command wrote the summary."""
+    if summary.is_file() and f'"{first_key}"'.encode() in summary.read_bytes()[:100]:
+        return
+    for path in filter(Path.exists, (summary, *map(summary.parent.joinpath, others))):
+        raise UserError(f"{path}: was not written by this command; choose another --out")
+
+
+def replace_texts(folder: Path, texts: Mapping[str, Iterable[str]]) -> None:
+    """Make `folder` hold these files of lines, and none from an earlier command."""
+    with atomic(folder) as draft:
+        for name, lines in texts.items():
+            write_text(draft / name, "".join(f"{line}\n" for line in lines))
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,48 @@
+"""A run's folder."""
+
+from pathlib import Path
+
+from .data_folder import DataFolder
+from .folder import Folder, hash_vocabulary
+
+
+class RunFolder(Folder):
+    FORMAT_VERSION = 3
+    MANIFEST = "run.json"
+    MADE_BY = "vat-nmt train"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.path / "checkpoints"
+
+    @property
+    def last_checkpoint(self) -> Path:
+        return self.checkpoints / "checkpoint_last.pt"
+
+    @property
+    def best_checkpoint(self) -> Path:
+        return self.checkpoints / "checkpoint_best.pt"
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model.pt"
+
+    @property
+    def held_out(self) -> DataFolder:
+        """The data's manifest, with its development and test text only."""
+        return DataFolder(self.path / "held-out")
+
+    @property
+    def converted(self) -> Path:
+        """A cache of the model in CTranslate2's format."""
+        return self.path / ".converted"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "train.log"
+
+    def dictionary(self, lang: str) -> Path:
+        return self.path / f"dict.{lang}.txt"
+
+    def vocabulary_sha256(self) -> str:
+        return hash_vocabulary(self.path, self.subwords)
