@@ -6,3 +6,4 @@ EXPORT_FORMATS = ("fairseq", "ctranslate2")
 QUANTIZATIONS = ("float32", "int8")
 ENGINES = ("auto", "ctranslate2", "fairseq")
 DEVICES = ("cpu", "cuda")
+ENGINE, DEVICE = "auto", "cpu"  # the defaults

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..choices import DEVICES, ENGINES
+from ..choices import DEVICE, DEVICES, ENGINE, ENGINES
 from ..runtime.jobs import CLUSTERS, Cluster
 from .translating import add_text_options
 from .values import Add as Add
@@ -21,8 +21,8 @@ OFF: dict[str, Any] = {"action": "store_const", "const": False}
 
 def add_decoding(add: Add) -> None:
     add_text_options(add)
-    add("--device", choices=DEVICES, default="cpu", help="default: %(default)s")
-    add("--engine", choices=ENGINES, default="auto", help="auto: CTranslate2 if the model converts")
+    add("--device", choices=DEVICES, default=DEVICE, help="default: %(default)s")
+    add("--engine", choices=ENGINES, default=ENGINE, help="auto: CTranslate2 if the model converts")
 
 
 def add_lexicon(add: Add) -> None:

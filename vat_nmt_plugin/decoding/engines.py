@@ -7,18 +7,46 @@ import shutil
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from ..errors import UserError
+from ..choices import DEVICE, DEVICES, ENGINE, ENGINES
+from ..corpora.plain import read_lines
+from ..errors import UserError, require_choice, require_count
 from ..storage.files import atomic, write_json
+from ..text.unicode_form import Alphabet
+from .piece_model import PieceModel
 from .search import Decoder, Search
 from .stored_model import StoredModel
+
+if TYPE_CHECKING:
+    from .checkpoints import Checkpoint
 
 _FACTS = "facts.json"
 
 
-def open_decoder(
-    model: StoredModel, search: Search, device: str, engine: str, checkpoint: dict[str, Any] | None
+def open_sentence_model(
+    model: StoredModel,
+    search: Search,
+    device: str = DEVICE,
+    engine: str = ENGINE,
+    checkpoint: "Checkpoint | None" = None,
+) -> PieceModel:
+    """The stored model, or `checkpoint` with its vocabulary."""
+    require_choice("device", device, DEVICES)
+    require_choice("engine", engine, ENGINES)
+    require_count("beam", search.beam)
+    return PieceModel(
+        model.subwords,
+        _open_decoder(model, search, device, engine, checkpoint),
+        Alphabet.of_dictionary(read_lines(model.dictionaries[0])),
+        model.copies_placeholders,
+        source_tags=model.source_tag.split(),
+        target_tags=model.target_tag.split(),
+    )
+
+
+def _open_decoder(
+    model: StoredModel, search: Search, device: str, engine: str, checkpoint: "Checkpoint | None"
 ) -> Decoder:
     """Each engine is imported on demand, so that a converted run needs no torch."""
     if engine == "ctranslate2" and device != "cpu":

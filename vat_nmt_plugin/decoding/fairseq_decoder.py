@@ -27,7 +27,8 @@ class FairseqDecoder:
             raise UserError("--device cuda: PyTorch finds no GPU")
         reuse_freed_memory()
         self.device, self.settings = device, search
-        self.model = model.to(device).eval()
+        self.model = model.to(device)
+        self.model.eval()
         self.sources, self.targets = self.model.encoder.dictionary, self.model.decoder.dictionary
         self.positions = min(self.model.max_positions())
 

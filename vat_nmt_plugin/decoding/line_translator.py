@@ -1,7 +1,9 @@
 """Raw lines in, raw lines out: same count, same order."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import overload
 
 from ..corpora.glossaries import read_glossary
 from ..errors import UserError, require_count
@@ -11,6 +13,7 @@ from ..text.sentence_model import Translation
 from .piece_model import PieceModel
 
 GlossarySource = Path | str | Mapping[str, str] | None  # a file, or terms with their translations
+_LINE_END = re.compile(r"(\r?\n)")
 
 
 class LineTranslator:
@@ -25,12 +28,23 @@ class LineTranslator:
         self.subwords, self.decoder = model.subwords, model.decoder
         self._path = TextPath(model, Glossary(glossary, model.src, model.tgt) if glossary else None)
 
-    def translate(self, lines: Sequence[str]) -> list[str]:
-        """One translation for each line."""
-        return [best_first[0].text for best_first in self.nbest(lines, 1)]
+    @overload
+    def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
 
-    def nbest(self, lines: Sequence[str], count: int) -> list[list[Translation]]:
+    @overload
+    def translate(self, text: Iterable[str]) -> list[str]: ...
+
+    def translate(self, text: str | Iterable[str]) -> str | list[str]:
+        """One translation for each of several lines, or one string for one string."""
+        if isinstance(text, str):
+            parts = _LINE_END.split(text)
+            parts[::2] = self.translate(parts[::2])
+            return "".join(parts)
+        return [best_first[0].text for best_first in self.nbest(text, 1)]
+
+    def nbest(self, lines: Iterable[str], count: int) -> list[list[Translation]]:
         """For each line up to `count` different translations with their scores, the best first."""
+        lines = [lines] if isinstance(lines, str) else list(lines)
         require_count("nbest", count)
         if count > self.decoder.settings.beam:
             raise UserError(f"--nbest {count} needs a --beam of at least {count}")

@@ -123,7 +123,7 @@ class PieceModel:
     def _target_pieces(self, text: str) -> Pieces:
         return self.subwords.encode(text, self.tgt)
 
-    def _search(self, sources: list[Pieces]) -> list[_Found]:
+    def _search(self, sources: Sequence[Pieces]) -> list[_Found]:
         found: dict[Pieces, _Found] = {(): _Found(self, (), [()], [0.0])}
         waiting = sorted(dict.fromkeys(filter(None, sources)), key=len, reverse=True)
         # A model that loops would spend most of its time on the last two thirds of the limit.

@@ -57,10 +57,10 @@ def export(run: Path, out: Path, *, to: str, quantization: str = "float32") -> d
         raise UserError(f"{run}: not exported, {obstacle}; `vat-nmt translate` still runs it")
     with atomic(out) as draft:
         shutil.copytree(run / "subwords", draft / "subwords")
+        for dictionary in stored.dictionaries:
+            shutil.copy(dictionary, draft)
         if to == "fairseq":
             tensor_files.save(_stock_checkpoint(checkpoint, manifest), draft / "model.pt")
-            for dictionary in stored.dictionaries:
-                shutil.copy(dictionary, draft)
         else:
             write_ctranslate2(model, draft, quantization)
         _write_text_tools(draft, manifest | {"positions": min(model.max_positions())})

@@ -32,7 +32,7 @@ class Disguise(IntEnum):
 class Slot(NamedTuple):
     """An item in the text that the model sees."""
 
-    index: int  # among the sentence's items
+    position: int  # among the sentence's items
     item: Item
     stand_in: str  # empty if the item is there as it is
     # A stand-in is a word of its own, so it may have been given spaces.
@@ -100,17 +100,17 @@ def examine(draft: Draft, output: str, src: str, tgt: str) -> Findings:
 
     for slot in sorted(copied, key=lambda slot: -len(slot.item.wanted)):
         if not unclaimed.take_text(slot.item.wanted):
-            findings.lost.append(slot.index)
+            findings.lost.append(slot.position)
     written = unclaimed.take_all(SIGN)
     if len(written) == len(signs):
         findings.edits += map(_restoring, signs, written, [output] * len(signs))
     else:  # nothing tells which of them is missing
-        findings.lost += [slot.index for slot in signs]
+        findings.lost += [slot.position for slot in signs]
         findings.strays += written
     for slot in numbers:
         span = unclaimed.take_number(slot.stand_in or slot.item.text, src)
         if not span:
-            findings.lost.append(slot.index)
+            findings.lost.append(slot.position)
         elif slot.stand_in:
             findings.edits.append(_restoring(slot, span, output))
 

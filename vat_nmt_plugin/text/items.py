@@ -107,8 +107,8 @@ def find_items(line: str) -> list[Item]:
     items = []
     for found in markdown.finditer(line, overlapped=True):
         name = f"markdown {found['open']}"
-        items.append(Item("tag", found["open"], *found.span("open"), opens=name))
-        items.append(Item("tag", found["close"], *found.span("close"), closes=name))
+        items.append(Item("tag", found["open"], found.start(), found.end("open"), opens=name))
+        items.append(Item("tag", found["close"], found.start("close"), found.end(), closes=name))
     items = without_overlap(items)
     # A link's address belongs to its closing mark. Stars inside code are the code's.
     rest = blanked(line, [item for item in items if item.text.startswith("]")])

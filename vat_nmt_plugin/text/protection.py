@@ -101,7 +101,7 @@ def _judge(job: _Job, found: Found, model: SentenceModel, nbest: int, *, gives_u
     job.insisted = in_all if job.insisted is None else insisted
     translation, findings = min(examined, key=lambda pair: len(pair[1].lost))
     # A stray number beside one that the model saw may be a garbled copy of it.
-    suspects = [x.index for x in job.draft.slots if not x.stand_in and x.item.kind == "number"]
+    suspects = [x.position for x in job.draft.slots if not x.stand_in and x.item.kind == "number"]
     to_disguise = findings.lost or (suspects if findings.stray_numbers else [])
     if not to_disguise:
         strays = [(x.start, x.end) for x in findings.stray_numbers if x.readings not in insisted]

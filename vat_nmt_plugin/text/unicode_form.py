@@ -58,6 +58,11 @@ class Alphabet:
         self._is_composed = not self._single_codes and not any(map(_composes, self._characters))
         self._usual_form = cache(self._choose_form)
 
+    @classmethod
+    def of_dictionary(cls, lines: Iterable[str]) -> "Alphabet":
+        """From fairseq's lines of a piece and its count."""
+        return cls(line.rpartition(" ")[0] for line in lines)
+
     def knows(self, character: str) -> bool:
         """Whether training saw it, in either case, often enough to give it a piece."""
         forms = self.spell(character), self.spell(character.lower())
