@@ -1,3 +1,4 @@
+import pickle
 import unicodedata
 from collections import Counter
 
@@ -45,6 +46,9 @@ def test_seeded_line_for_line_and_counted_on_any_text(kind, lines, rate, seed):
         ("title", "the (dOG) isn't", "The (Dog) Isn't"),
         ("punctuation", "„Ja“, - (-3.5) www.a.b/c 4!", "Ja -3.5 www.a.b/c 4"),
         ("diacritics", "Été fu\u0308r नमस्ते 한", "Ete fur नमस्ते 한"),
+        ("digraphs", "Über GRÜN Fu\u0308ße é www.ä.de", "Ueber GRUEN Fuesse é www.ä.de"),
+        ("lost-space", "ein Hund, der 3 4 mal\tbellt", "einHund,der 3 4 mal\tbellt"),
+        ("look-alike", "man 10", "m\u0430n 10"),
         ("swap", "the (word), 1234", "the (wrod), 1234"),
         ("natural", "DOG, Straße cat", "DGO, Strasse cat"),
         ("word-swap", "a b c d e", "b a d c e"),
@@ -54,6 +58,20 @@ def test_seeded_line_for_line_and_counted_on_any_text(kind, lines, rate, seed):
 )
 def test_on_paper(kind, line, expected):
     assert noised(kind, line) == expected
+
+
+@pytest.mark.parametrize(
+    "kind, expected", [("upper", "İÇİN ILIK"), ("lower", "için ılık"), ("title", "İçin Ilık")]
+)
+def test_turkish_keeps_its_dots(kind, expected):
+    assert noised(kind, "için ILIK", lang="tr") == expected
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_pickled_noise_goes_on_as_the_original_does(kind):
+    noise = Noise(kind, 0.5, seed=1, lang="de", lexicon=LEXICON)
+    lines = ["Die Straße, die für den Hund zu groß ist."] * 5
+    assert list(pickle.loads(pickle.dumps(noise)).apply(lines)) == list(noise.apply(lines))
 
 
 @pytest.mark.parametrize("word", ["Haustür", unicodedata.normalize("NFD", "éléphant"), "собака"])

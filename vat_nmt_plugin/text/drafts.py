@@ -18,6 +18,7 @@ from .sentences import Segment
 # Stand-ins for a model that has not learnt the sign. Any model has met small numbers.
 _SMALL_NUMBERS = ("4", "5", "6", "3", "7", "8", "9", "10", "12", "11")
 _UNITS = regex.compile(r"[%‰°\p{Sc}]")
+_LATIN_LETTER = regex.compile(r"\p{Latin}")
 _NEVER_INVENTED = ("address", "variable", "tag", "break")
 
 
@@ -46,6 +47,11 @@ class Draft:
     slots: list[Slot] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
 
+    @property
+    def has_inner_gaps(self) -> bool:
+        """Whether anything was left out between its words, and not just before or after them."""
+        return any(0 < gap.place < len(self.text.rstrip()) for gap in self.left_out)
+
     def write(self, text: str) -> None:
         """With single spaces, so that the places noted so far stay true."""
         text = re.sub(r"\s+", " ", text)
@@ -72,18 +78,25 @@ def draft_of(segment: Segment, disguises: Sequence[Disguise], lang: str, signs: 
         if disguise == Disguise.NONE:
             draft.slots.append(Slot(index, item, ""))
             draft.write(item.text)
-        elif disguise == Disguise.STAND_IN and (stand_in := SIGN if signs else next(numbers, "")):
+        elif disguise == Disguise.STAND_IN and (stand_in := _stand_in(item, numbers, signs)):
             spaces = draft.text[-1:] not in ("", " "), after.isalnum() or after == "-"
             draft.slots.append(Slot(index, item, stand_in, *spaces))
             draft.write(" " * spaces[0] + stand_in + " " * spaces[1])
         else:
-            draft.left_out.append(LeftOut(item, len(draft.text), before.isspace(), after.isspace()))
             if before.isspace() and after and after in ".,;:!?":
                 draft.text = draft.text.rstrip()
-            elif before.isalnum() and after.isalnum() and not (item.opens or item.closes):
+            draft.left_out.append(LeftOut(item, len(draft.text), before.isspace(), after.isspace()))
+            if before.isalnum() and after.isalnum() and not (item.opens or item.closes):
                 draft.write(" ")
     draft.write(text[done:])
     return draft
+
+
+def _stand_in(item: Item, numbers: Iterator[str], signs: bool) -> str:
+    """A model takes the sign for a name. At the start it would go on with a subject of its own."""
+    if signs and item.kind != "number" and item.start > 0:
+        return SIGN
+    return next(numbers, SIGN if signs else "")
 
 
 def _unused_numbers(source: str, lang: str) -> Iterator[str]:
@@ -131,6 +144,8 @@ def _restoring(slot: Slot, span: Span, output: str) -> Edit:
         start -= 1
     if slot.space_after and re.match(r" [^\w\s]", output[end:]):
         end += 1
+    if slot.item.kind != "number" and not slot.space_after and _LATIN_LETTER.match(output, end):
+        return Edit(start, end, f"{slot.item.wanted} ")  # or `%s` and `side` would be one word
     return Edit(start, end, slot.item.wanted)
 
 

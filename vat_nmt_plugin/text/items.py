@@ -13,6 +13,7 @@ from .words import URL
 
 # Marks are no part of a sentence's grammar. Every other kind stands where a word could.
 MARKS = ("tag", "break", "emoji")
+APPENDAGES = ("address", "mention")  # nor are these, where a sentence begins or ends with them
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,9 @@ _PATTERNS = {
         | {_LINE_BREAK} (?!\s*\p{{Ll}})""",
     "address": rf"""(?i: {URL.pattern} ) | {_START} [a-z]{{2,12}}:// [!-~]*[\w/]
         | {_START} (?:{_INSIDE}|[.+-]){{1,64}}+ @ (?:{_INSIDE}|-)++ (?:\.[A-Za-z0-9-]++)+
-        | (?<![A-Za-z0-9.-]) {_START} [A-Za-z0-9-]{{2,}}+ (?:\.[A-Za-z0-9-]+){{0,8}}
+        | (?<![A-Za-z0-9.-]) {_START} (?:\*\.)? [A-Za-z0-9-]{{2,}}+ (?:\.[A-Za-z0-9-]+){{0,8}}
           \.(?:[a-z]{{2,6}}|COM|ORG|NET) {_END} (?::\d+)? (?:/{_FILE})* /?""",
-    "tag": rf"""</? [\p{{L}}\d][\w:.-]* (?: \s (?:"[^"]*"|[^<>]){{0,2000}}+ )? /?>
+    "tag": rf"""</? [\p{{L}}\d][\w:.'’-]* (?: \s (?:"[^"]*"|[^<>]){{0,2000}}+ )? /?>
         | <!--.{{0,2000}}?--> | \[/?(?:[biusBIUS]|url|quote|color|size|img)(?:=[^\]]{{1,500}})?\]
         | \{{\\[^{{}}]{{1,100}}\}} | {_LINE_BREAK} | &nbsp; | \x1b\[[\d;]*m
         | [\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]++""",
@@ -66,13 +67,15 @@ _PATTERNS = {
         | <%.{{1,500}}?%> | \$\([\w.]+\) | \$[A-Za-z_][A-Za-z0-9_]*\$? | %[A-Z_]{{2,}}%? | %%
         | % (?:\(\w+\)|<\w+>|\d+\$)? [-+\#0]*\d*(?:\.\d+)? (?:hh?|ll?|z)? [A-Za-z@] {_END}
         | % (?:\d+\$)? [sd] | %L?\d+ | &(?:[A-Za-z]\w*|\#\d+|\#[xX]\p{{AHex}}+); | {SIGN}""",
-    "mention": rf"{_START} (?: (?:@|/?[ru]/) {_INSIDE}++ (?:[.-]{_INSIDE}++)* | \#\w++ )",
+    "mention": rf"""@ {_INSIDE}++ (?:[.:/-]{_INSIDE}++)*
+        | {_START} (?: /?[ru]/ {_INSIDE}++ (?:[.-]{_INSIDE}++)* | \#\w++ )""",
     "overlong": rf"{_START} {_INSIDE}{{80,}}+",  # no word of any language, but a hash or the like
     "identifier": rf"""{_START} (?:
           (?:[A-Za-z]:|\\)(?:\\{_FILE})+ | (?<![/.])(?:~|\.\.?)?(?:/(?=[A-Za-z.]){_FILE})+/?
         | (?<!-) --[a-z][a-z0-9-]*(?:={_FILE})? | [A-Za-z_][\w.:]{{0,80}}\(\)
         | (?= _{{0,2}}[A-Za-z0-9]++_++[A-Za-z0-9] | [A-Za-z]++\d | [A-Z]++-\d | \d++[A-Z]
-            | __[a-z]++__ | \d++[a-z]++\d | [a-z]++(?:[A-Z][a-z]++){{2}} )
+            | __[a-z]++__ | \d++[a-z]++\d | \d++[kpx]{_END}
+            | [a-z]++(?:[A-Z][a-z]++){{2}} )
           [A-Za-z0-9_]++ (?: [.:/-] (?=[A-Za-z]*+\d|[A-Z]++{_END}) [A-Za-z0-9_]++ )* {_END}
         | (?:\d+|[A-Za-z]{{1,3}})? \p{{No}}++ )""",
     "number": rf"""(?: (?<![\w.,)]) [-−+±] )? (?:\p{{Sc}}\ ?)? {NUMBER}

@@ -4,48 +4,65 @@ import string
 from collections.abc import Mapping, Sequence
 from random import Random
 
-from .keyboards import neighbours
+from .casing import lower, upper
+from .keyboards import layout_of, neighbours
 from .words import characters, match_case
 
 Lexicon = Mapping[str, Sequence[str]]  # a lower-cased word -> what may stand in its place
 
 _EXTRA_LETTERS = {"de": "äöüß", "fr": "àâçéèêëîïôùû"}
+# Latin, Cyrillic and Greek letters that most fonts draw alike.
+_SAME_SHAPES = (
+    "aа cс eе iі jј oоο pр sѕ vν xх yу äӓ öӧ ëё "  # noqa: RUF001
+    "AАΑ BВΒ CС EЕΕ HНΗ IІΙ JЈ KКΚ MМΜ NΝ OОΟ PРΡ SЅ TТΤ XХΧ YΥ ZΖ ГΓ ПΠ ФΦ"  # noqa: RUF001
+)
+_LOOK_ALIKES = {
+    letter: group.replace(letter, "") for group in _SAME_SHAPES.split() for letter in group
+}
+_FURTHER_LOOK_ALIKES = 0.2  # the chance for each letter after the one that always changes
 
 
 class Misspeller:
-    def __init__(self, rng: Random, layout: str | None, lexicon: Lexicon) -> None:
-        self.rng, self.lexicon = rng, lexicon
+    def __init__(self, rng: Random, lang: str, lexicon: Lexicon) -> None:
+        self.rng, self.lang, self.lexicon = rng, lang, lexicon
+        layout = layout_of(lang)
         self.keys = neighbours(layout) if layout else {}
         self.alphabet = string.ascii_lowercase + _EXTRA_LETTERS.get(layout or "", "")
 
     def typo(self, word: str) -> str:
         edit = self.rng.choice((self.insert, self.delete, self.substitute))
-        return changed if (changed := edit(word)) != word else self.insert(word)
+        changed = edit(word)
+        return self.insert(word) if changed == word else changed
 
     def insert(self, word: str) -> str:
         letters = characters(word)
         letter = self.rng.choice(self._alphabet_of(letters))
-        shouted = word.isupper() and len(letters) > 1
-        letters.insert(self.rng.randint(0, len(letters)), _upper(letter) if shouted else letter)
+        if word.isupper() and len(letters) > 1:
+            letter = self._capital(letter)
+        letters.insert(self.rng.randint(0, len(letters)), letter)
         return "".join(letters)
 
     def delete(self, word: str) -> str:
-        if len(letters := characters(word)) > 1:
+        letters = characters(word)
+        if len(letters) > 1:
             del letters[self.rng.randrange(len(letters))]
         return "".join(letters)
 
     def substitute(self, word: str) -> str:
         letters = characters(word)
         place = self.rng.randrange(len(letters))
-        others = [x for x in self._alphabet_of(letters) if x != letters[place].lower()]
+        replaced = lower(letters[place], self.lang)
+        others = [letter for letter in self._alphabet_of(letters) if letter != replaced]
         return self._replace(letters, place, others) if others else word
 
     def keyboard(self, word: str) -> str:
         letters = characters(word)
-        if not (places := [i for i, letter in enumerate(letters) if letter.lower() in self.keys]):
+        keys = [lower(letter, self.lang) for letter in letters]
+        places = [place for place, key in enumerate(keys) if key in self.keys]
+        if not places:
             return word
         place = self.rng.choice(places)
-        return self._replace(letters, place, self.keys[letters[place].lower()])
+        return self._replace(letters, place, self.keys[keys[place]])
 
     def swap(self, word: str) -> str:
         return self.rng.choice(inner_swaps(word) or [word])
@@ -59,21 +76,43 @@ class Misspeller:
     def shuffle(self, word: str) -> str:
         return self._shuffled(characters(word))
 
+    def stretch(self, word: str) -> str:
+        letters = characters(word)
+        place = self.rng.randrange(len(letters))
+        held = letters[place] if word.isupper() else lower(letters[place], self.lang)
+        letters[place] += held * self.rng.randint(2, 4)
+        return "".join(letters)
+
+    def look_alike(self, word: str) -> str:
+        letters = characters(word)
+        places = [place for place, letter in enumerate(letters) if letter in _LOOK_ALIKES]
+        if not places:
+            return word
+        certain = self.rng.choice(places)
+        for place in places:
+            if place == certain or self.rng.random() < _FURTHER_LOOK_ALIKES:
+                letters[place] = self.rng.choice(_LOOK_ALIKES[letters[place]])
+        return "".join(letters)
+
     def natural(self, word: str) -> str:
-        variants = [match_case(variant, word) for variant in self.lexicon.get(word.lower(), ())]
+        listed = self.lexicon.get(lower(word, self.lang), ())
+        variants = [match_case(variant, word, self.lang) for variant in listed]
         return self.rng.choice([variant for variant in variants if variant != word] or [word])
 
     def _alphabet_of(self, letters: list[str]) -> Sequence[str]:
         """A word in another script draws on its own letters."""
         if letters[0].isascii():
             return self.alphabet
-        lowered = [letter.lower() for letter in letters]
+        lowered = [lower(letter, self.lang) for letter in letters]
         return self.alphabet if any(letter in self.alphabet for letter in lowered) else lowered
 
     def _replace(self, letters: list[str], place: int, choices: Sequence[str]) -> str:
         letter = self.rng.choice(choices)
-        letters[place] = _upper(letter) if letters[place].isupper() else letter
+        letters[place] = self._capital(letter) if letters[place].isupper() else letter
         return "".join(letters)
+
+    def _capital(self, letter: str) -> str:
+        return letter if letter == "ß" else upper(letter, self.lang)
 
     def _shuffled(self, letters: list[str]) -> str:
         order = list(letters)
@@ -84,10 +123,10 @@ class Misspeller:
 
 def inner_swaps(word: str) -> list[str]:
     """Every exchange of two neighbours that keeps the first and last letters (up to the 40th)."""
-    x = characters(word)
-    places = (i for i in range(1, min(len(x) - 2, 40)) if x[i] != x[i + 1])
-    return ["".join([*x[:i], x[i + 1], x[i], *x[i + 2 :]]) for i in places]
-
-
-def _upper(letter: str) -> str:
-    return letter if letter == "ß" else letter.upper()
+    letters = characters(word)
+    swaps = []
+    for place in range(1, min(len(letters) - 2, 40)):
+        first, second = letters[place : place + 2]
+        if first != second:
+            swaps.append("".join([*letters[:place], second, first, *letters[place + 2 :]]))
+    return swaps

@@ -10,24 +10,32 @@ from random import Random
 import regex
 
 from ..errors import UserError
+from .casing import lower, upper
 from .keyboards import LAYOUTS, layout_of
 from .misspelling import Lexicon, Misspeller
 from .words import LETTERS, URL
 
 _MISSPELLINGS = (
     *("typo", "insert", "delete", "substitute", "swap", "middle-shuffle", "shuffle"),
-    *("keyboard", "natural"),
+    *("keyboard", "stretch", "look-alike", "natural"),
 )
-_STYLES = ("upper", "lower", "title", "punctuation", "diacritics")  # habits of a whole text
-KINDS = (*_MISSPELLINGS, *_STYLES, "word-drop", "word-repeat", "word-swap", "emoji", "url")
-MOVE_WORDS = ("punctuation", "word-drop", "word-repeat", "word-swap", "emoji", "url")
+# Habits of a whole text.
+_STYLES = ("upper", "lower", "title", "punctuation", "diacritics", "digraphs")
+_WHOLE_WORDS = ("lost-space", "word-drop", "word-repeat", "word-swap", "emoji", "url")
+KINDS = (*_MISSPELLINGS, *_STYLES, *_WHOLE_WORDS)
+MOVE_WORDS = ("punctuation", *_WHOLE_WORDS)
 
 _SPACE = re.compile(r"(\s+)")
 # Not inside a number, whose value would change.
 _PUNCTUATION = regex.compile(r"(?!(?<!\p{L})[-.,]\d|(?<=\d)\p{P}\d)\p{P}")
 _WITH_INNER_MARKS = regex.compile(r"\p{L}(?:[\p{L}\p{M}'’-]*[\p{L}\p{M}])?")
+_JOINABLE = regex.compile(r"\p{P}*\p{L}[\p{L}\p{M}'’-]*\p{P}*")
 # In most other scripts, marks are vowels and no ornament.
 _ACCENTED = regex.compile(r"[\p{Latin}\p{Greek}]\p{M}*")
+_DIGRAPHS = str.maketrans(
+    {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "å": "aa", "æ": "ae", "ø": "oe", "œ": "oe"}
+    | {"Ä": "Ae", "Ö": "Oe", "Ü": "Ue", "ẞ": "SS", "Å": "Aa", "Æ": "Ae", "Ø": "Oe", "Œ": "Oe"}
+)
 _EMOJI = (*"😂😊😍😭😅🙏👍🔥🎉🤔😎💀👀✨🐶", "❤️", "👍🏽", "🤷‍♀️")
 
 
@@ -66,7 +74,8 @@ class Noise:
             raise UserError("natural noise needs --lexicon: a word and its misspellings per line")
         self.rng = seed if isinstance(seed, Random) else Random(f"{kind} {seed}")
         self.changes = Changes()
-        self._edit = self._word_edit(Misspeller(self.rng, layout_of(lang), lexicon or {}))
+        self.lang = lang
+        self._misspeller = Misspeller(self.rng, lang, lexicon or {})
 
     def __call__(self, line: str) -> str:
         parts = _SPACE.split(line)  # words at the even places, white space between them
@@ -75,13 +84,17 @@ class Noise:
         before = list(parts)
         if self.kind == "word-swap":
             _swap_with_next(parts, hit, places)
+        elif self.kind == "lost-space":
+            _run_into_next(parts, hit)
         else:
             if self.kind == "word-drop" and hit and len(hit) == len(places):
                 hit.remove(self.rng.choice(hit))  # a line is never emptied
             for place in hit:
                 parts[place] = self._edit(parts[place])
         touched = places if self.kind == "word-swap" else hit
-        changed = [place for place in touched if parts[place] != before[place]]
+        changed = [
+            place for place in touched if parts[place : place + 2] != before[place : place + 2]
+        ]
         self.changes.lines += 1
         self.changes.words += len(places)
         self.changes.changed_lines += bool(changed)
@@ -91,23 +104,33 @@ class Noise:
     def apply(self, lines: Iterable[str]) -> Iterator[str]:
         return map(self, lines)
 
-    def _word_edit(self, misspeller: Misspeller) -> Callable[[str], str]:
-        if self.kind in _MISSPELLINGS:
-            misspell = getattr(misspeller, self.kind.replace("-", "_"))
-            runs = _WITH_INNER_MARKS if self.kind == "natural" else LETTERS  # lexicons list "it's"
-            return _sparing_urls(lambda word: _on_longest_run(misspell, runs, word))
-        edits: dict[str, Callable[[str], str]] = {
-            "upper": str.upper,
-            "lower": str.lower,
-            "title": _title,
-            "punctuation": _sparing_urls(lambda x: x if x.isalpha() else _PUNCTUATION.sub("", x)),
-            "diacritics": lambda word: word if word.isascii() else _ACCENTED.sub(_bare, word),
-            "word-drop": lambda _: "",
-            "word-repeat": lambda word: f"{word} {word}",
-            "emoji": lambda word: f"{word} {self.rng.choice(_EMOJI)}",
-            "url": lambda word: f"{word} {self._url()}",
-        }
-        return edits.get(self.kind, str)
+    def _edit(self, word: str) -> str:
+        match self.kind:
+            case "upper":
+                return upper(word, self.lang)
+            case "lower":
+                return lower(word, self.lang)
+            case "title":
+                return LETTERS.sub(lambda run: _capitalized(run[0], self.lang), word, count=1)
+            case "diacritics":
+                return word if word.isascii() else _ACCENTED.sub(_bare, word)
+            case "word-drop":
+                return ""
+            case "word-repeat":
+                return f"{word} {word}"
+            case "emoji":
+                return f"{word} {self.rng.choice(_EMOJI)}"
+            case "url":
+                return f"{word} {self._url()}"
+        if not word.isalpha() and URL.search(word):
+            return word
+        if self.kind == "punctuation":
+            return _PUNCTUATION.sub("", word)
+        if self.kind == "digraphs":
+            return _with_digraphs(word)
+        misspell = getattr(self._misspeller, self.kind.replace("-", "_"))
+        runs = _WITH_INNER_MARKS if self.kind == "natural" else LETTERS  # lexicons list "it's"
+        return _on_longest_run(misspell, runs, word)
 
     def _url(self) -> str:
         path = "".join(self.rng.choices(string.ascii_letters + string.digits, k=6))
@@ -120,10 +143,6 @@ def noised(line: str, noise: Callable[[str], str], *, tagging: bool) -> str:
     return line if tagging and len(changed.split()) != len(line.split()) else changed
 
 
-def _sparing_urls(edit: Callable[[str], str]) -> Callable[[str], str]:
-    return lambda word: edit(word) if word.isalpha() or not URL.search(word) else word
-
-
 def _on_longest_run(misspell: Callable[[str], str], runs: "regex.Pattern[str]", word: str) -> str:
     """Digits, punctuation and symbols stay where they are."""
     if word.isalpha():
@@ -133,10 +152,16 @@ def _on_longest_run(misspell: Callable[[str], str], runs: "regex.Pattern[str]", 
     return word[: run.start()] + misspell(run[0]) + word[run.end() :]
 
 
-def _title(word: str) -> str:
-    if word.isalpha():
-        return word.capitalize()
-    return LETTERS.sub(lambda run: run[0].capitalize(), word, count=1)
+def _capitalized(word: str, lang: str) -> str:
+    return upper(word[0], lang).capitalize() + lower(word, lang)[len(lower(word[0], lang)) :]
+
+
+def _with_digraphs(word: str) -> str:
+    composed = unicodedata.normalize("NFC", word)
+    spelt = composed.translate(_DIGRAPHS)
+    if spelt == composed:
+        return word
+    return spelt.upper() if word.isupper() else spelt
 
 
 def _bare(letter: "regex.Match[str]") -> str:
@@ -149,6 +174,14 @@ def _swap_with_next(parts: list[str], hit: list[int], places: list[int]) -> None
         if moved != place != places[-1]:
             moved = place + 2
             parts[place], parts[moved] = parts[moved], parts[place]
+
+
+def _run_into_next(parts: list[str], hit: list[int]) -> None:
+    """Numbers and addresses stay apart from their neighbours, since they would become others."""
+    for place in hit:
+        word, gap, following = [*parts[place : place + 3], "", ""][:3]
+        if gap == " " and _JOINABLE.fullmatch(word) and _JOINABLE.fullmatch(following):
+            parts[place + 1] = ""
 
 
 def _join(parts: list[str], vanished: list[int]) -> str:

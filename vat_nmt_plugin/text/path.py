@@ -9,7 +9,7 @@ from itertools import product
 import regex
 
 from .glossary import Glossary
-from .items import Item, find_items, without_overlap
+from .items import APPENDAGES, Item, find_items, without_overlap
 from .languages import sentence_space
 from .protection import Translated, translate_segments
 from .sentence_model import SentenceModel, Translation
@@ -127,10 +127,12 @@ def _merged(line: str, items: list[Item]) -> list[Item]:
             and not any(x.is_mark or x.kind == "term" for x in (last, item))
             and _NO_WORD_BETWEEN.fullmatch(line, last.end, item.start)
         ):
-            merged[-1] = replace(last, kind="sequence", end=item.end)
+            alike = last.kind in APPENDAGES and item.kind in APPENDAGES
+            kind = last.kind if alike else "sequence"
+            merged[-1] = Item(kind, "", last.start, item.end)
         else:
             merged.append(item)
-    return [replace(x, text=line[x.start : x.end]) if x.kind == "sequence" else x for x in merged]
+    return [replace(item, text=line[item.start : item.end]) for item in merged]
 
 
 def _ended_like(segment: Segment, translation: str) -> str:

@@ -4,14 +4,14 @@ The model gets up to three tries, with the items that it lost disguised further 
 has to do without in the end is put back where the neighbouring words went.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .alignment import Alignment, units_of, without_each_unit
 from .drafts import Disguise, Draft, Findings, draft_of, examine
-from .items import Item
+from .items import APPENDAGES, Item
+from .placeholders import SIGN
 from .placing import Edit, insertions
 from .sentence_model import Found, Question, SentenceModel, Translation
 from .sentences import Segment
@@ -46,14 +46,14 @@ def translate_segments(
     model: SentenceModel, segments: Sequence[Segment], nbest: int
 ) -> list[Translated]:
     jobs = {
-        segment: _Job(segment, [_first_disguise(item, model) for item in segment.items])
+        segment: _Job(segment, [_first_disguise(item, segment, model) for item in segment.items])
         for segment in segments
         if segment.items
     }
     plain = [segment for segment in segments if not segment.items]
     searched = model.translate([*(segment.text for segment in plain), *_redrafted(jobs, model)])
     results = {
-        segment: Translated(found.best(nbest), found.seems_cut_short)
+        segment: Translated([*map(_without_signs, found.best(nbest))], found.seems_cut_short)
         for segment, found in zip(plain, searched, strict=False)
     }
     waiting, searched = jobs, searched[len(plain) :]
@@ -66,8 +66,16 @@ def translate_segments(
     return [results[segment] for segment in segments]
 
 
-def _first_disguise(item: Item, model: SentenceModel) -> Disguise:
-    if item.is_mark:
+def _without_signs(translation: Translation) -> Translation:
+    """On text that is strange to it, a model can write a sign that it was never shown."""
+    if SIGN not in translation.text:
+        return translation
+    return translation._replace(text=" ".join(translation.text.replace(SIGN, " ").split()))
+
+
+def _first_disguise(item: Item, segment: Segment, model: SentenceModel) -> Disguise:
+    at_an_edge = item.start == 0 or item.end == len(segment.text)
+    if item.is_mark or (item.kind in APPENDAGES and at_an_edge):
         return Disguise.LEFT_OUT
     if not model.alphabet.knows_all(item.text) or item.kind == "overlong":
         return Disguise.STAND_IN
@@ -126,7 +134,7 @@ def _restored(jobs: list[_Job], model: SentenceModel) -> Iterator[Translated]:
     pairs = [
         (job.draft.text, accepted.translation.text)
         for job in jobs
-        if job.draft.left_out
+        if job.draft.has_inner_gaps
         for accepted in job.accepted
     ]
     questions = [
@@ -135,10 +143,10 @@ def _restored(jobs: list[_Job], model: SentenceModel) -> Iterator[Translated]:
     ]
     answers = dict(zip(pairs, model.log_probabilities(questions), strict=True))
     for job in jobs:
-        translations = []
+        source, translations = job.draft.text, []
         for (target, score), edits in job.accepted:
             if job.draft.left_out:
-                alignment = Alignment.of(job.draft.text, target, answers[job.draft.text, target])
+                alignment = Alignment.of(source, target, answers.get((source, target)))
                 edits = [*insertions(job.draft.left_out, alignment, target), *edits]
             translations.append(Translation(_edited(target, edits), score))
         yield Translated(translations, job.seems_cut_short)
@@ -150,4 +158,9 @@ def _edited(text: str, edits: list[Edit]) -> str:
     for start, end, new in sorted(edits, key=lambda edit: (edit.start, edit.end > edit.start)):
         parts += [text[done:start], new]
         done = max(done, end)
-    return re.sub("^ +| +$", "", "".join(parts) + text[done:])
+    edited = ""
+    for part in (*parts, text[done:]):
+        if edited[-1:].isdecimal() and part[:1].isdecimal():  # they would read as another number
+            edited += " "
+        edited += part
+    return edited.strip(" ")

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import regex
 
+from .casing import upper
+
 LETTERS = regex.compile(r"(\p{L}[\p{L}\p{M}]*)")
 # Text in these scripts goes on after an address without a space.
 _ENDS_URL = r"\s\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\u3000-\u303f\uff00-\uffef"
@@ -25,10 +27,10 @@ def loops(line: str) -> bool:
     return bool(_LOOP.search(f"{line} "))
 
 
-def match_case(word: str, like: str) -> str:
+def match_case(word: str, like: str, lang: str = "en") -> str:
     if like.isupper() and len(like) > 1:
-        return word.upper()
-    return word[:1].upper() + word[1:] if like[:1].isupper() else word
+        return upper(word, lang)
+    return upper(word[:1], lang) + word[1:] if like[:1].isupper() else word
 
 
 @dataclass(frozen=True)
