@@ -56,7 +56,7 @@ class ToyModel:
 
     def log_probabilities(self, questions):
         def row(source, target):
-            supported = word_by_word(source).lower()
+            supported = re.findall(r"\w+|\S", word_by_word(source).lower())
             units = (target[start:end].lower() for start, end in units_of(target))
             return [0.0 if unit in supported else -5.0 for unit in units]
 

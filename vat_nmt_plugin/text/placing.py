@@ -126,8 +126,9 @@ class _Placer:
         """It clings to the same side as in the source. What stands for a word touches none."""
         is_word = not mark.item.is_mark
         text = mark.item.wanted
-        if border == first or (border < last and mark.space_before and not mark.space_after):
-            place = self._start_of(border)
+        place = self._start_of(border)
+        clings_to_next = border < last and mark.space_before and not mark.space_after
+        if border == first or (clings_to_next and self.target[place] not in ".,;:!?"):
             spaced = place < len(self.target) and (mark.space_after or is_word)
             return Edit(place, place, text + " " * spaced)
         place = self.alignment.target[border - 1][1]
