@@ -16,7 +16,7 @@ from pathlib import Path
 
 from tests.processes import TOY_FLAGS, weights
 from vat_nmt_plugin.corpora.synthetic import write_synthetic_corpus
-from vat_nmt_plugin.decoding.checkpoints import read_checkpoint
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.storage.files import sha256
 
 from .report import RESULTS, command_line, record

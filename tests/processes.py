@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from vat_nmt_plugin.decoding.checkpoints import read_checkpoint
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.pipeline.demo import short_schedule
 
 ROOT = Path(__file__).parents[1]

@@ -19,7 +19,7 @@ from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.pipeline.translate import Translator
 from vat_nmt_plugin.storage.data_folder import DataFolder
 from vat_nmt_plugin.storage.run_folder import RunFolder
-from vat_nmt_plugin.text.subwords import load_subwords
+from vat_nmt_plugin.text.subword_folder import load_subwords
 from vat_nmt_plugin.training.recipes import resolve_flags
 
 STORED = Path(__file__).parent / "stored"

@@ -8,7 +8,7 @@ import yaml
 from tests.labelling.conftest import QUICK, vat_nmt
 from tests.labelling.synthetic import reviews, write_table
 from tests.processes import finish, start
-from vat_nmt_plugin.decoding.checkpoints import read_checkpoint
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.decoding.stored_model import StoredLabeller
 from vat_nmt_plugin.evaluation.attacks.targets import LabelTarget
 from vat_nmt_plugin.evaluation.saliency import influence_in_reverse

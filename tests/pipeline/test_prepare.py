@@ -7,7 +7,8 @@ from vat_nmt_plugin.corpora.synthetic import write_synthetic_corpus
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.pipeline.prepare import prepare
 from vat_nmt_plugin.storage.data_folder import DataFolder
-from vat_nmt_plugin.text.subwords import KINDS, RESERVED, load_subwords
+from vat_nmt_plugin.text.subword_folder import load_subwords
+from vat_nmt_plugin.text.subwords import KINDS, RESERVED
 
 ODD_PAIRS = [("", "Only English."), ("lang " * 300, "long"), ("Zeile\u2028mit\rBruch", "漢字 x")]
 

@@ -7,7 +7,7 @@ from matplotlib.image import imread
 
 from tests.builders import MODELS, parse
 from vat_nmt_plugin.cli.main import main
-from vat_nmt_plugin.decoding.checkpoints import read_checkpoint
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.decoding.search import longest_output
 from vat_nmt_plugin.pipeline.saliency import saliency_map
 from vat_nmt_plugin.pipeline.translate import Translator

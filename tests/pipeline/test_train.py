@@ -5,7 +5,7 @@ import torch
 from filelock import FileLock
 
 from tests.processes import LEARNING_FLAGS, records
-from vat_nmt_plugin.decoding.checkpoints import read_checkpoint
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.evaluation.metrics import Score
 from vat_nmt_plugin.pipeline.demo import prepare_synthetic

@@ -5,7 +5,7 @@ import torch
 
 from tests.pipeline.test_saliency import run_with
 from vat_nmt_plugin.corpora.plain import read_lines
-from vat_nmt_plugin.decoding.checkpoints import read_checkpoint
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.pipeline import translate
 from vat_nmt_plugin.pipeline.translate import ENGINES, Translator

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import tests.builders  # noqa: F401  (registers the plugin)
 from vat_nmt_plugin.text.augmentation import Augmenter
-from vat_nmt_plugin.text.subwords import load_subwords
+from vat_nmt_plugin.text.subword_folder import load_subwords
 
 LIMIT = 2000
 

@@ -3,7 +3,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from vat_nmt_plugin.text.case_markers import mark, restore
-from vat_nmt_plugin.text.subwords import KINDS, learn_subwords, squeeze_spaces
+from vat_nmt_plugin.text.subword_folder import learn_subwords
+from vat_nmt_plugin.text.subwords import KINDS, squeeze_spaces
 
 TEXT = st.text("aAbB ßẞİıiIΣσςǅǆǄ1.'-\"<>é\u0301中", max_size=30) | st.text(max_size=20)
 

@@ -7,13 +7,8 @@ from hypothesis import strategies as st
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.text.moses_tokens import moses_tokens, tokenize
-from vat_nmt_plugin.text.subwords import (
-    KINDS,
-    RESERVED,
-    learn_subwords,
-    load_subwords,
-    squeeze_spaces,
-)
+from vat_nmt_plugin.text.subword_folder import learn_subwords, load_subwords
+from vat_nmt_plugin.text.subwords import KINDS, RESERVED, squeeze_spaces
 
 
 def corpus(lang):

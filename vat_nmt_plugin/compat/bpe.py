@@ -7,7 +7,7 @@ from fairseq.data.encoders import register_bpe
 from fairseq.dataclass import FairseqDataclass
 
 from ..errors import refuse, refusing
-from ..text.subwords import load_subwords
+from ..text.subword_folder import load_subwords
 from ..text.unicode_form import Alphabet, canonical
 
 

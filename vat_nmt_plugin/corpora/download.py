@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from ..errors import UserError
 from .archives import is_web_page
+from .checksums import check_download
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +58,7 @@ def download(url: str, path: Path) -> Path:
         if is_web_page(part):
             part.unlink()
             raise UserError(f"{url}: the server sent a web page instead of the file; {mend}")
+        check_download(part, path)
         return part.replace(path)
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ..errors import UserError
-from ..text.languages import names_language
+from ..text.languages import closeness
 from .plain import read_lines
 
 _SOURCE_NAMES = ("source", "src", "term")
@@ -68,7 +68,7 @@ def _below_header(rows: list[_Row], src: str, tgt: str) -> tuple[list[_Row], tup
     """The entries, and the two columns if a header names them."""
 
     def columns_of(cells: list[str], lang: str, roles: tuple[str, ...]) -> list[int]:
-        return [n for n, x in enumerate(cells) if x.lower() in roles or names_language(x, lang)]
+        return [n for n, x in enumerate(cells) if x.lower() in roles or closeness(x, lang)]
 
     for place, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
         sources = columns_of(cells, src, _SOURCE_NAMES)

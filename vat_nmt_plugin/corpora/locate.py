@@ -3,15 +3,18 @@
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from ..errors import UserError
+from ..text.languages import closest
 from .archives import is_archive, unpack
-from .markup import read_segments, read_train_tags, read_wmt_xml
+from .formats import READERS, format_of
+from .markup import read_segments, read_train_tags
 from .plain import Row, read_parallel
-from .tsv import read_tsv
+from .reading import Reading
 
 # What follows a prefix in the source's name and in the references' names. Each may be gzipped.
 _LAYOUTS = (
@@ -29,15 +32,25 @@ class Corpus:
     name: str
     files: Sequence[Path]
     rows: Callable[[], Iterator[Row]]
+    reading: Reading = field(default_factory=lambda: Reading("", ""))
+
+    def place(self, row: int) -> str:
+        """The file and the line of a row. It reads the corpus again, as far as that."""
+        skipped = self.reading.skipped.copy()
+        next(islice(self.rows(), row, None), None)
+        self.reading.skipped = skipped
+        return f"{self.files[0]}:{self.reading.line or row + 1}"
 
 
-def open_corpus(name: str, src: str, tgt: str, scratch: Path) -> Corpus:
-    """`name` is a prefix, a file, `SOURCE,REFERENCE...`, or one of these inside a tar archive."""
+def open_corpus(
+    name: str, src: str, tgt: str, scratch: Path, columns: Sequence[str] = ()
+) -> Corpus:
+    """`name` is a prefix, a file, `SOURCE,REFERENCE...`, or one of these inside an archive."""
     if not (path := Path(name)).name:
         raise UserError(f"{name!r} names no corpus; give a prefix P of P.{src} and P.{tgt}")
     listed = [Path(part) for part in name.split(",")]
     if len(listed) > 1 and listed[0].is_file():
-        return _of_files(name, listed, src, tgt)
+        return replace(corpus_of(listed, src, tgt), name=name)
     if archive := next((p for p in (path, *path.parents) if is_archive(p) and p.is_file()), None):
         folder = Path(tempfile.mkdtemp(dir=scratch), archive.name)  # messages will name it
         inner = path.relative_to(archive)
@@ -45,12 +58,14 @@ def open_corpus(name: str, src: str, tgt: str, scratch: Path) -> Corpus:
         unpacked = unpack(archive, folder, lambda member: member.startswith(wanted))
         path = folder / inner if inner.name else _only_corpus(archive, folder, unpacked, src, tgt)
     if files := find_files(path, src, tgt):
-        return _of_files(name, files, src, tgt)
+        return replace(corpus_of(files, src, tgt, columns=columns), name=name)
     if path.is_file() and not _prefix(path.name, src, tgt):
         raise UserError(
-            f"{name}: not a known format; give a .tsv or WMT .xml file, a prefix P of the files "
-            f"P.{src} and P.{tgt}, or SOURCE,REFERENCE"
+            f"{name}: not a known format; give a file that ends in {', '.join(READERS)}, "
+            f"a prefix P of the files P.{src} and P.{tgt}, or SOURCE,REFERENCE"
         )
+    if format_of(path) in READERS and not _prefix(path.name, src, tgt):
+        raise UserError(f"{name}: no such file")
     prefix = str(Path(name).with_name(_prefix(path.name, src, tgt) or path.name))
     missing = tgt if Path(f"{prefix}.{src}").is_file() else src
     raise UserError(
@@ -70,35 +85,51 @@ def find_files(path: Path, src: str, tgt: str) -> list[Path]:
             sources, references = (_matching(names, prefix, ending, src, tgt) for ending in layout)
             if sources and references and sources[0] not in references:
                 return [path.with_name(name) for name in (sources[0], *references)]
-    return (
-        [path] if path.is_file() and _format(path) in (".tsv", ".xml") and not prefixes[1] else []
-    )
+    if path.is_file() and format_of(path) in READERS and not prefixes[1]:
+        return [path]
+    return _by_meaning(path, names, src, tgt)
 
 
-def corpus_of(files: Sequence[Path], src: str, tgt: str, *, verbatim: bool = False) -> Corpus:
-    first = files[0]
+def corpus_of(
+    files: Sequence[Path],
+    src: str,
+    tgt: str,
+    *,
+    verbatim: bool = False,
+    columns: Sequence[str] = (),
+) -> Corpus:
+    first, reading = files[0], Reading(src, tgt, columns)
     rows: Callable[[], Iterator[Row]]
     if len(files) == 1:
-        rows = partial(read_tsv if _format(first) == ".tsv" else read_wmt_xml, first, src, tgt)
-    elif _format(first) in (".xml", ".sgm", ".sgml"):
+        rows = partial(READERS[format_of(first)], first, reading)
+    elif format_of(first) in (".xml", ".sgm", ".sgml"):
         rows = partial(read_segments, *files, verbatim=verbatim)
     elif first.name.lower().startswith("train.tags."):
         rows = partial(read_train_tags, *files[:2], verbatim=verbatim)
     else:
         rows = partial(read_parallel, *files)
-    return Corpus(_prefix(first.name, src, tgt) or first.name, files, rows)
+    return Corpus(_prefix(first.name, src, tgt) or first.name, files, rows, reading)
 
 
-def _of_files(name: str, files: Sequence[Path], src: str, tgt: str) -> Corpus:
-    return Corpus(name, files, corpus_of(files, src, tgt).rows)
-
-
-def _format(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def _by_meaning(prefix: Path, names: list[str], src: str, tgt: str) -> list[Path]:
+    """P.deu and P.eng_Latn are the files of de and en too."""
+    files = [name for name in names if name.startswith(f"{prefix.name}.")]
+    endings = [name[len(prefix.name) + 1 :].removesuffix(".gz") for name in files]
+    sides = closest(endings, src, tgt), closest(endings, tgt, src)
+    if not all(sides):
+        return []
+    for flag, places in zip(("--src", "--tgt"), sides, strict=True):
+        rivals = sorted({endings[place] for place in places})
+        if len(rivals) > 1:
+            raise UserError(
+                f"{prefix}: has files for {' and '.join(rivals)}; "
+                f"choose one, as in {flag} {rivals[0]}"
+            )
+    return [prefix.with_name(files[places[0]]) for places in sides]
 
 
 def _pattern(ending: str, src: str, tgt: str) -> str:
-    return f"(?i:{ending.format(src=src, tgt=tgt)}(\\.gz)?)"
+    return f"(?i:{ending.format(src=re.escape(src), tgt=re.escape(tgt))}(\\.gz)?)"
 
 
 def _matching(names: list[str], prefix: str, ending: str, src: str, tgt: str) -> list[str]:
@@ -116,7 +147,15 @@ def _prefix(name: str, src: str, tgt: str) -> str:
 
 def _only_corpus(archive: Path, folder: Path, files: list[Path], src: str, tgt: str) -> Path:
     candidates = {file.with_name(_prefix(file.name, src, tgt) or file.name) for file in files}
-    found = sorted(path for path in candidates if find_files(path, src, tgt))
+    candidates |= {file.with_suffix("") for file in files}
+    corpora = {tuple(find_files(path, src, tgt)): path for path in sorted(candidates)}
+    # Beside the two sides P.de and P.en, OPUS keeps where each pair came from in P.xml.
+    prefixes = {path for files, path in corpora.items() if len(files) > 1}
+    found = sorted(
+        path
+        for files, path in corpora.items()
+        if files and not (path.suffix == ".xml" and path.with_suffix("") in prefixes)
+    )
     if len(found) != 1:
         listing = ", ".join(str(archive / path.relative_to(folder)) for path in found[:20])
         advice = f"; name one: {listing}" if found else ""

@@ -8,7 +8,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ..errors import UserError
+from ..text.languages import closest
 from .plain import Row, read_parallel, read_text
+from .reading import Reading
 
 _ENTITY = re.compile(
     r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});|^<!\[CDATA\[(.*)\]\]>$"
@@ -103,8 +105,9 @@ def _segment_sets(path: Path) -> list[Segments]:
     return list(sets.values())
 
 
-def read_wmt_xml(path: Path, src: str, tgt: str) -> Iterator[Row]:
+def read_wmt_xml(path: Path, reading: Reading) -> Iterator[Row]:
     """Every source segment, with the references of the translators who did all of them."""
+    src, tgt = reading.src, reading.tgt
     try:
         documents = list(ElementTree.fromstring(read_text(path).lstrip()).iter("doc"))
     except ElementTree.ParseError as error:
@@ -121,7 +124,7 @@ def read_wmt_xml(path: Path, src: str, tgt: str) -> Iterator[Row]:
         return [
             texts[name]
             for name in sorted(texts, key=lambda n: (n[0] != "src", n))
-            if name[1] == lang.casefold()
+            if closest([name[1]], lang, tgt if lang == src else src)
         ]
 
     if not in_language(src) or not in_language(tgt):

@@ -3,6 +3,8 @@
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from io import BufferedReader
 from itertools import zip_longest
 from pathlib import Path
@@ -32,13 +34,13 @@ def too_large(packed: object) -> UserError:
 
 def decode_lines(stream: IO[bytes], name: object, longest: int = MAX_LINE_BYTES) -> Iterator[str]:
     """Yield the lines of a UTF-8 stream, without line ends and byte-order marks."""
-    for number, raw in enumerate(iter(lambda: stream.readline(longest + 1), b""), 1):
+    for number, raw in enumerate(iter(partial(stream.readline, longest + 1), b""), 1):
         if len(raw) > longest:
             raise UserError(
                 f"{name}:{number}: the line is longer than {longest:,} bytes; "
                 "put one sentence on each line, ended by LF or CRLF"
             )
-        if b"\0" in raw:
+        if 0 in raw:
             raise UserError(
                 f"{name}:{number}: has a NUL byte, so it is UTF-16 or no text; "
                 "save the file as UTF-8"
@@ -57,20 +59,37 @@ def decode_lines(stream: IO[bytes], name: object, longest: int = MAX_LINE_BYTES)
             ) from None
 
 
-def read_lines(path: Path, longest: int = MAX_LINE_BYTES) -> Iterator[str]:
+class _Unpacked(gzip.GzipFile):
+    """Stops a file that expands beyond reason."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.most = expansion_limit(path)
+
+    def readinto(self, buffer: bytearray) -> int:  # type: ignore[override]
+        size = super().readinto(buffer)
+        if self.tell() > self.most:
+            raise too_large(self.name)
+        return size
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """The content of a plain file, or of one whose name ends in .gz."""
     if path.suffix.lower() != ".gz":
         with path.open("rb") as stream:
-            yield from decode_lines(stream, path, longest)
+            yield stream
         return
     try:
-        with gzip.open(path) as unpacked:
-            size, most = 0, expansion_limit(path)
-            for line in decode_lines(unpacked, path, longest):  # type: ignore[arg-type]
-                if (size := size + len(line) + 1) > most:
-                    raise too_large(path)
-                yield line
+        with BufferedReader(_Unpacked(path)) as unpacked:
+            yield unpacked
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UserError(f"{path}: not a whole gzip file ({error})") from None
+
+
+def read_lines(path: Path, longest: int = MAX_LINE_BYTES) -> Iterator[str]:
+    with open_bytes(path) as stream:
+        yield from decode_lines(stream, path, longest)
 
 
 def stream_lines(stream: BufferedReader, name: object) -> Iterator[str]:
@@ -103,7 +122,8 @@ def read_parallel(*paths: Path) -> Iterator[Row]:
     """Yield aligned rows. Blank lines at the end of the files are no rows."""
     blank_rows = 0
     for row in zip_longest(*map(read_lines, paths)):
-        if not "".join(filter(None, row)).strip():
+        first = row[0]
+        if (not first or first.isspace()) and not "".join(filter(None, row)).strip():
             blank_rows += 1
         elif None in row:
             raise _unequal(paths, row.index(None))

@@ -5,7 +5,12 @@ import re
 from pathlib import Path
 
 from ..errors import UserError
-from .plain import read_text
+from .plain import read_lines, read_text
+
+_AFTER_WORD = re.compile(r"->|=>|→|:\s|[,;]")
+_BETWEEN_VARIANTS = re.compile(r"[,;]")
+_WORD_COLUMNS = ("standard", "word", "correct")
+_VARIANT_COLUMNS = ("variant", "variants", "misspelling", "error")
 
 
 def read_word_lists(path: Path) -> dict[str, list[str]]:
@@ -15,7 +20,7 @@ def read_word_lists(path: Path) -> dict[str, list[str]]:
     if path.name.lower().removesuffix(".gz").endswith(".json"):
         rows = _json_rows(path)
     else:
-        rows = [re.findall(r'[^\s,;"]+', line) for line in read_text(path).splitlines()]
+        rows = _text_rows(path)
     lists: dict[str, list[str]] = {}
     for word, *variants in filter(None, rows):
         if variants:
@@ -23,6 +28,31 @@ def read_word_lists(path: Path) -> dict[str, list[str]]:
     if not lists:
         raise UserError(f"{path}: no word has variants; expected a word and its variants per line")
     return lists
+
+
+def _text_rows(path: Path) -> list[list[str]]:
+    lines = (line.strip() for line in read_lines(path))
+    rows = [_cells(line) for line in lines if line and not re.match(r"#(\s|$)", line)]
+    header = [name.casefold() for name in rows[0]] if rows else []
+    words = [column for column, name in enumerate(header) if name in _WORD_COLUMNS]
+    variants = [column for column, name in enumerate(header) if name in _VARIANT_COLUMNS]
+    if not (words and variants):
+        return [list(filter(None, row)) for row in rows]
+    # Under a header, other columns hold such things as counts.
+    columns = words[0], variants[0]
+    named = ([row[column] for column in columns] for row in rows[1:] if len(row) > max(columns))
+    return [row for row in named if all(row)]
+
+
+def _cells(line: str) -> list[str]:
+    """Spaces part the words only where nothing else does, so that a phrase stays whole."""
+    if "\t" in line:
+        cells = line.split("\t")
+    elif found := _AFTER_WORD.search(line):
+        cells = [line[: found.start()], *_BETWEEN_VARIANTS.split(line[found.end() :])]
+    else:
+        cells = line.split()
+    return [" ".join(cell.strip(' "').split()) for cell in cells]
 
 
 def _json_rows(path: Path) -> list[list[str]]:

@@ -19,7 +19,7 @@ from .search import Decoder, Search
 from .stored_model import StoredModel
 
 if TYPE_CHECKING:
-    from .checkpoints import Checkpoint
+    from ..storage.checkpoints import Checkpoint
 
 _FACTS = "facts.json"
 
@@ -60,7 +60,7 @@ def _open_decoder(
             return CTranslate2Decoder(files, facts["positions"], search)
         if engine == "ctranslate2":
             raise UserError(f"{model.checkpoint}: {facts['obstacle']}; use --engine fairseq")
-    from .checkpoints import load_model
+    from .loading import load_model
     from .fairseq_decoder import FairseqDecoder
 
     return FairseqDecoder(load_model(model, checkpoint), search, device)
@@ -79,7 +79,7 @@ def _converted(stored: StoredModel) -> dict[str, bytes]:
 
 
 def _convert(stored: StoredModel, folder: Path) -> None:
-    from .checkpoints import load_model
+    from .loading import load_model
     from .conversion import conversion_obstacle, write_ctranslate2
 
     model = load_model(stored)

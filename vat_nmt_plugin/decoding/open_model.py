@@ -4,7 +4,7 @@ from torch import Tensor
 
 from ..decoding.search import Search
 from . import fairseq_decoder
-from .checkpoints import load_model
+from .loading import load_model
 from .stored_model import StoredModel
 
 

@@ -9,7 +9,8 @@ from ..errors import UserError
 from ..labelling.scheme import Scheme
 from ..storage.files import sha256
 from ..storage.run_folder import RunFolder
-from ..text.subwords import Subwords, load_subwords
+from ..text.subword_folder import load_subwords
+from ..text.subwords import Subwords
 from ..training.schedule import number
 
 

@@ -13,7 +13,7 @@ from ..errors import UserError
 from ..labelling.scheme import Scheme
 from ..storage.run_folder import RunFolder
 from ..text.case_markers import TITLE
-from ..text.subwords import SETTINGS, load_subwords
+from ..text.subword_folder import SETTINGS, load_subwords
 
 logger = logging.getLogger(__name__)
 

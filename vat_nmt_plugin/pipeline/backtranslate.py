@@ -25,7 +25,8 @@ from ..runtime.launcher import require_alone
 from ..storage.data_folder import DataFolder
 from ..storage.files import atomic, discard_drafts, sha256
 from ..storage.work_folder import WorkFolder
-from ..text.subwords import BACKTRANSLATED, copy_subwords
+from ..text.subword_folder import copy_subwords
+from ..text.subwords import BACKTRANSLATED
 from ..text.word_order import roughen
 from .prepare import Settings
 from .train import train

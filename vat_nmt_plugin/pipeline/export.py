@@ -12,7 +12,8 @@ from jinja2 import Environment, PackageLoader
 
 from .. import __version__
 from ..choices import EXPORT_FORMATS, QUANTIZATIONS
-from ..decoding.checkpoints import Checkpoint, load_model, read_checkpoint, updates_of
+from ..decoding.loading import load_model
+from ..storage.checkpoints import Checkpoint, read_checkpoint, updates_of
 from ..decoding.conversion import bottleneck_obstacle, conversion_obstacle, write_ctranslate2
 from ..decoding.stored_model import StoredModel
 from ..errors import UserError, require_choice

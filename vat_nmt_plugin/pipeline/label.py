@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ..decoding.checkpoints import Checkpoint, read_checkpoint
+from ..storage.checkpoints import Checkpoint, read_checkpoint
 from ..decoding.stored_model import StoredLabeller
 from ..errors import UserError
 from ..labelling.batches import net_input_of

@@ -16,7 +16,8 @@ from ..errors import UserError, require_choice, require_count
 from ..storage.data_folder import DataFolder
 from ..storage.files import atomic, scratch_beside, sha256
 from ..text.preprocessing import CASES
-from ..text.subwords import KINDS, learn_subwords
+from ..text.subword_folder import learn_subwords
+from ..text.subwords import KINDS
 
 _SAMPLE_PAIRS = 1_000_000  # subwords are learnt from at most this many, evenly spaced
 _ALWAYS_RECORDED = ("src", "tgt", "subwords", "vocab_size")

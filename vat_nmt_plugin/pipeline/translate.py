@@ -12,7 +12,7 @@ from ..decoding.search import BEAM, Search
 from ..decoding.stored_model import StoredModel
 
 if TYPE_CHECKING:
-    from ..decoding.checkpoints import Checkpoint
+    from ..storage.checkpoints import Checkpoint
 
 
 class Translator(LineTranslator):

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from itertools import chain, count, islice, takewhile
 from pathlib import Path
-from typing import Any
 
-from ..corpora.plain import Row, read_lines
 from ..errors import UserError
-from .files import sha256
+from .files import sha256, stored_lines
 from .folder import Folder, hash_vocabulary
+from .manifests import DataManifest
 
 
-class DataFolder(Folder):
-    FORMAT_VERSION = 3
+class DataFolder(Folder[DataManifest]):
     MANIFEST = "manifest.json"
+    RECORD = DataManifest
     MADE_BY = "vat-nmt prepare"
 
     @property
@@ -24,7 +23,7 @@ class DataFolder(Folder):
         return self.path / "text" / f"{split}.{lang}"
 
     def lines(self, split: str, lang: str) -> list[str]:
-        return list(read_lines(self.text(split, lang)))
+        return list(stored_lines(self.text(split, lang)))
 
     def reference(self, split: str, lang: str, number: int) -> Path:
         return self.text(split, lang if number == 1 else f"ref{number}.{lang}")
@@ -32,26 +31,30 @@ class DataFolder(Folder):
     def tokenized(self, split: str, lang: str) -> Path:
         return self.path / "tokenized" / f"{split}.{lang}"
 
-    def rows(self, split: str) -> Iterator[Row]:
+    def rows(self, split: str) -> Iterator[tuple[str, ...]]:
         """Each source with all its references."""
-        settings = self.read_manifest()["settings"]
-        paths = (self.reference(split, settings["tgt"], number) for number in count(1))
-        files = (self.text(split, settings["src"]), *takewhile(Path.exists, paths))
-        return zip(*map(read_lines, files), strict=True)
+        settings = self.manifest.settings
+        paths = (self.reference(split, settings.tgt, number) for number in count(1))
+        files = (self.text(split, settings.src), *takewhile(Path.exists, paths))
+        return zip(*map(stored_lines, files), strict=True)
 
     def held_out(self) -> list[str]:
-        return [split for split in self.read_manifest()["pairs"] if split != "train"]
+        return [split for split in self.manifest.pairs if split != "train"]
 
-    def held_out_rows(self) -> Iterator[Row]:
+    def held_out_rows(self) -> Iterator[tuple[str, ...]]:
         return chain.from_iterable(map(self.rows, self.held_out()))
 
     def real_pair_count(self) -> int:
-        manifest = self.read_manifest()
-        return manifest.get("synthetic", {}).get("real_pairs", manifest["pairs"]["train"])
+        manifest = self.manifest
+        return manifest.synthetic.real_pairs if manifest.synthetic else manifest.pairs["train"]
 
-    def real_pairs(self) -> Iterator[Row]:
-        """The training pairs once each, without back-translated ones."""
+    def real_pairs(self) -> Iterator[tuple[str, ...]]:
+        """The training pairs without back-translated ones, and without what that repeated."""
         return islice(self.rows("train"), self.real_pair_count())
+
+    def training_lines(self) -> Iterator[str]:
+        for lang in self.manifest.settings.text_languages:
+            yield from stored_lines(self.text("train", lang))
 
     def dictionary(self, lang: str) -> Path:
         return self.bin / f"dict.{lang}.txt"
@@ -60,25 +63,21 @@ class DataFolder(Folder):
         return hash_vocabulary(self.bin, self.subwords)
 
     def training_sha256(self) -> str:
-        folder = self.path / "text" if self.scheme() else self.bin
+        """Of the files that training reads."""
+        folder = self.bin if self.bin.is_dir() else self.path / "text"
         return sha256(*sorted(folder.glob("train*")))
 
-    def is_made_from(self, identity: dict[str, Any]) -> bool:
-        """True if the folder is finished, False if it is free. Anything else in it is refused."""
+    def is_finished(self) -> bool:
+        """False if the folder is free. One that holds something else is refused."""
         if not self.exists():
             self.require_free()
-            return False
-        manifest = self.read_manifest()
-        if any(manifest.get(key) != value for key, value in identity.items()):
-            raise UserError(
-                f"{self.path}: was prepared from other text or settings; choose another --out"
-            )
-        return True
+        return self.exists()
 
-    def seal(self, manifest: dict[str, Any]) -> None:
-        self.write_manifest({**manifest, "bin_sha256": sha256(*sorted(self.bin.iterdir()))})
+    def made_otherwise(self) -> UserError:
+        return UserError(
+            f"{self.path}: was prepared from other text or settings; choose another --out"
+        )
 
-    def identity(self) -> dict[str, Any]:
-        """Equal for two folders only if they hold the same data."""
-        manifest = self.read_manifest()
-        return {k: manifest[k] for k in ("settings", "input_sha256", "bin_sha256") if k in manifest}
+    def seal(self, manifest: DataManifest) -> None:
+        manifest.bin_sha256 = sha256(*sorted(self.bin.iterdir()))
+        self.write_manifest(manifest)

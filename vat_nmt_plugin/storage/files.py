@@ -7,10 +7,9 @@ import json
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from ..errors import UserError
 
@@ -53,6 +52,13 @@ def discard_drafts(folder: Path, pattern: str) -> None:
         _remove(draft)
 
 
+def stored_lines(path: Path) -> Iterator[str]:
+    """The lines of a file that this package wrote, whatever characters they hold."""
+    with path.open(encoding="utf-8", newline="\n") as stream:
+        for line in stream:
+            yield line.rstrip("\r\n")  # version control may have changed the line ends
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
         draft.write_bytes(text.encode())
@@ -63,7 +69,7 @@ def copy_file(source: Path, path: Path) -> None:
         shutil.copyfile(source, draft)
 
 
-def write_json(path: Path, content: Any) -> None:
+def write_json(path: Path, content: object) -> None:
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
@@ -112,17 +118,3 @@ def exclusive(folder: Path, shown: Path | None = None) -> Iterator[None]:
         lock.release()
 
 
-def require_own(summary: Path, first_key: str, others: Iterable[str]) -> None:
-    """Refuse to replace `summary`, or `others` beside it, unless this command wrote the summary."""
-    if summary.is_file() and f'"{first_key}"'.encode() in summary.read_bytes()[:100]:
-        return
-    for path in filter(Path.exists, (summary, *map(summary.parent.joinpath, others))):
-        raise UserError(f"{path}: was not written by this command; choose another --out")
-
-
-def replace_texts(folder: Path, texts: Mapping[str, Iterable[str]]) -> None:
-    """Make `folder` hold these files of lines, and none from an earlier command."""
-    with atomic(folder) as draft:
-        for name, lines in texts.items():
-            write_text(draft / name, "".join(f"{line}\n" for line in lines))
-        shutil.rmtree(folder, ignore_errors=True)

@@ -4,16 +4,18 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar, Generic, TypeVar, cast
 
 from ..errors import UserError
-from ..labelling.scheme import Scheme
-from .files import write_json
+from .migrations import migrated
+from .records import Record, parse_record, write_record
 
 
 def require_free(path: Path) -> None:
     """Never write into a folder that holds something else. A killed command's draft is nothing."""
-    if path.exists() and (not path.is_dir() or {*path.iterdir()} - {*path.glob(".*.partial")}):
+    if not path.exists():
+        return
+    if not path.is_dir() or any(not file.match(".*.partial") for file in path.iterdir()):
         raise UserError(f"{path}: exists and is not empty; choose another --out")
 
 
@@ -24,13 +26,21 @@ def hash_vocabulary(dictionaries: Path, subwords: Path) -> str:
     return hashlib.sha256(b" ".join(words)).hexdigest()
 
 
+Manifest = TypeVar("Manifest", bound=Record)
+
+
 @dataclass(frozen=True)
-class Folder:
+class Folder(Generic[Manifest]):
+    """It can be passed wherever a path can."""
+
     path: Path
 
-    FORMAT_VERSION: ClassVar[int]
     MANIFEST: ClassVar[str]
+    RECORD: ClassVar[type[Record]]
     MADE_BY: ClassVar[str]
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @property
     def subwords(self) -> Path:
@@ -42,26 +52,18 @@ class Folder:
     def require_free(self) -> None:
         require_free(self.path)
 
-    def read_manifest(self) -> dict[str, Any]:
+    @property
+    def manifest(self) -> Manifest:
+        """Read anew each time."""
         file = self.path / self.MANIFEST
         if not self.exists():
             raise UserError(f"{file}: no such file; give a folder made by `{self.MADE_BY}`")
         try:
-            manifest = json.loads(file.read_bytes())
-            version = manifest["format_version"]
-        except (ValueError, KeyError, TypeError) as error:
+            content = json.loads(file.read_bytes())
+        except ValueError as error:
             raise UserError(f"{file}: damaged manifest: {error}") from None
-        if version not in range(1, self.FORMAT_VERSION + 1):
-            raise UserError(
-                f"{file}: format version {version}, but this release reads up to version "
-                f"{self.FORMAT_VERSION}; upgrade vat-nmt"
-            )
-        return manifest
+        record = parse_record(migrated(content, file), self.RECORD, f"{file}: damaged manifest")
+        return cast(Manifest, record)
 
-    def scheme(self) -> Scheme | None:
-        """The labels of a classifier or tagger; None for translation."""
-        stored = self.read_manifest().get("scheme")
-        return Scheme(**stored) if stored else None
-
-    def write_manifest(self, manifest: dict[str, Any]) -> None:
-        write_json(self.path / self.MANIFEST, {"format_version": self.FORMAT_VERSION, **manifest})
+    def write_manifest(self, manifest: Manifest) -> None:
+        write_record(self.path / self.MANIFEST, manifest)

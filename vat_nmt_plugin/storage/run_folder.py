@@ -4,11 +4,12 @@ from pathlib import Path
 
 from .data_folder import DataFolder
 from .folder import Folder, hash_vocabulary
+from .manifests import RunManifest
 
 
-class RunFolder(Folder):
-    FORMAT_VERSION = 3
+class RunFolder(Folder[RunManifest]):
     MANIFEST = "run.json"
+    RECORD = RunManifest
     MADE_BY = "vat-nmt train"
 
     @property
@@ -31,6 +32,11 @@ class RunFolder(Folder):
     def held_out(self) -> DataFolder:
         """The data's manifest, with its development and test text only."""
         return DataFolder(self.path / "held-out")
+
+    @property
+    def trained_on(self) -> Path:
+        """Hashes of the training lines: enough to know one again, and not to read it."""
+        return self.path / "trained-on"
 
     @property
     def converted(self) -> Path:

@@ -2,8 +2,9 @@
 
 import argparse
 import pickle
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import numpy as np
 import torch
@@ -15,11 +16,16 @@ from .files import atomic
 # and, after --eval-bleu, NumPy counters. Allowing that plain data keeps `weights_only` on.
 torch.serialization.add_safe_globals([argparse.Namespace, np.ndarray, np.dtype])
 for _number in (np.int64(), np.float32(), np.float64()):
-    _constructors: list[Any] = [value.__reduce__()[0] for value in (_number, np.array(_number))]
-    torch.serialization.add_safe_globals([*_constructors, type(_number.dtype)])
+    torch.serialization.add_safe_globals([type(_number.dtype)])
+for _value in (np.int64(), np.zeros(1)):
+    _make = cast(Callable[..., object], _value.__reduce__()[0])
+    for _module in ("numpy.core.multiarray", "numpy._core.multiarray"):  # of NumPy 1, and of 2
+        torch.serialization.add_safe_globals([(_make, f"{_module}.{_make.__name__}")])
 
 
-def load(file: Any, name: object, map_location: Any = "cpu") -> Any:
+def load(
+    file: Path | IO[bytes], name: object, map_location: torch.serialization.MAP_LOCATION = "cpu"
+) -> Any:
     try:
         return torch.load(file, map_location=map_location, weights_only=True)
     except pickle.UnpicklingError:
@@ -30,7 +36,7 @@ def load(file: Any, name: object, map_location: Any = "cpu") -> Any:
         raise UserError(f"{name}: the checkpoint is cut short or damaged") from None
 
 
-def save(content: Any, path: Path) -> None:
+def save(content: object, path: Path) -> None:
     with atomic(path) as draft, draft.open("wb") as stream:
         try:
             torch.save(content, stream)

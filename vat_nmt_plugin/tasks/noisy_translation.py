@@ -13,7 +13,7 @@ from omegaconf import II
 from ..compat.flag_fields import as_flag, flag
 from ..errors import refuse, refusing
 from ..text.augmentation import TRAINING_NOISE, Augmenter
-from ..text.subwords import load_subwords
+from ..text.subword_folder import load_subwords
 from .noise_flags import LEXICON_HELP, NOISE_HELP, lexicon_for
 from .noisy_pairs import NoisyPairs
 

@@ -9,27 +9,29 @@ from itertools import groupby
 
 import regex
 
+from .casing import lower, upper
+
 UPPER, TITLE, LOWER = MARKERS = ("<upper>", "<title>", "<lower>")
 _TWO_CAPITALS = regex.compile(r"\p{Lu}[^\p{Lu}\p{Ll}]*+\p{Lu}")
 _FIRST_LETTER = regex.compile(r"[\p{Lu}\p{Ll}]")
 
 
-def regroup(text: str, parts: list[str]) -> list[str]:
+def regroup(text: str, parts: list[str], lang: str = "") -> list[str]:
     """Join those parts of the text whose markers depend on each other."""
-    if not _TWO_CAPITALS.search(text):
+    if not _has_two_capitals(text):
         return parts
     groups: list[list[str]] = []
     for part in parts:
-        if not (groups and _in_capitals(groups[-1][-1].rpartition(" ")[2])):
+        if not (groups and _in_capitals(groups[-1][-1].rpartition(" ")[2], lang)):
             groups.append([])
         groups[-1].append(part)
     return [" ".join(group) for group in groups]
 
 
-def mark(text: str) -> list[tuple[str, str]]:
+def mark(text: str, lang: str = "") -> list[tuple[str, str]]:
     """Stretches of the text, each with the marker that comes before it, or with ""."""
     stretches: list[tuple[str, list[str]]] = []
-    for marker, word in _marked_words(text):
+    for marker, word in _marked_words(text, lang):
         if not marker and stretches and stretches[-1][0] == UPPER:
             marker = LOWER
         if marker or not stretches:
@@ -38,40 +40,51 @@ def mark(text: str) -> list[tuple[str, str]]:
     return [(marker, " ".join(words)) for marker, words in stretches]
 
 
-def restore(pieces: Iterable[str], join: Callable[[list[str]], str]) -> str:
+def restore(pieces: Iterable[str], join: Callable[[list[str]], str], lang: str = "") -> str:
     """The text of subwords with markers among them. `join` gives that of subwords alone."""
     stretches, marker = [], ""
     for are_markers, group in groupby(pieces, MARKERS.__contains__):
         if are_markers:
             *_, marker = group
-        else:
-            text = join(list(group))
-            stretches.append({UPPER: str.upper, TITLE: _capitalised}.get(marker, str)(text))
+            continue
+        text = join(list(group))
+        if marker == UPPER:
+            text = upper(text, lang)
+        elif marker == TITLE:
+            text = _capitalised(text, lang)
+        stretches.append(text)
     return " ".join(stretches)
 
 
-def _marked_words(text: str) -> Iterator[tuple[str, str]]:
-    if not _TWO_CAPITALS.search(text):
-        yield from map(_titled, text.split())
+def _has_two_capitals(text: str) -> bool:
+    """With no small letter between them."""
+    return not text[1:].islower() and bool(_TWO_CAPITALS.search(text))
+
+
+def _marked_words(text: str, lang: str) -> Iterator[tuple[str, str]]:
+    if not _has_two_capitals(text):
+        yield from (_titled(word, lang) for word in text.split())
         return
-    for in_capitals, group in groupby(text.split(), _in_capitals):
+    for in_capitals, group in groupby(text.split(), lambda word: _in_capitals(word, lang)):
         words = list(group)
-        if in_capitals and _TWO_CAPITALS.search(" ".join(words)):
-            yield UPPER, " ".join(words).lower()
+        if in_capitals and _has_two_capitals(" ".join(words)):
+            yield UPPER, lower(" ".join(words), lang)
         else:
-            yield from map(_titled, words)
+            yield from (_titled(word, lang) for word in words)
 
 
-def _in_capitals(word: str) -> bool:
-    return word.lower().upper() == word
+def _in_capitals(word: str, lang: str) -> bool:
+    return upper(lower(word, lang), lang) == word
 
 
-def _titled(word: str) -> tuple[str, str]:
+def _titled(word: str, lang: str) -> tuple[str, str]:
     if word.islower():
         return "", word
-    lowered = _FIRST_LETTER.sub(lambda letter: letter[0].lower(), word, count=1)
-    return (TITLE, lowered) if lowered != word == _capitalised(lowered) else ("", word)
+    lowered = _FIRST_LETTER.sub(lambda letter: lower(letter[0], lang), word, count=1)
+    if lowered != word and _capitalised(lowered, lang) == word:
+        return TITLE, lowered
+    return "", word
 
 
-def _capitalised(text: str) -> str:
-    return _FIRST_LETTER.sub(lambda letter: letter[0].upper(), text, count=1)
+def _capitalised(text: str, lang: str) -> str:
+    return _FIRST_LETTER.sub(lambda letter: upper(letter[0], lang), text, count=1)

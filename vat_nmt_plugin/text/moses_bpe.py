@@ -102,6 +102,7 @@ class MosesBpe(LearntSubwords):
             return
         text = " ".join(stretches(text))
         # Moses would turn its own placeholder, DOTMULTI, into a full stop.
+        lang = self.preprocessing.moses_language(lang)
         words = moses_tokens(text.replace("MULTI", "MULTX"), lang, False, split_last_stop=False)
         before, position = "", 0
         for word, following in zip(words, [*words[1:], ""], strict=False):

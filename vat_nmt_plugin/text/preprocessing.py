@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from .casing import lower
+from .languages import base_language
 from .moses_tokens import moses_tokens, moses_tool
 
 CASES = ("markers", "keep", "lower", "true")
@@ -20,19 +22,28 @@ class Preprocessing:
     split_last_stop: bool = True
     split_hyphens: bool = False
     case: str = "keep"
+    language_rules: bool = False  # whether Turkish is cased as such, and `deu` tokenised as `de`
+
+    def casing(self, lang: str) -> str:
+        """The language whose rules of letter case apply, or "" for Unicode's general ones."""
+        return lang if self.language_rules else ""
+
+    def moses_language(self, lang: str) -> str:
+        return base_language(lang) if self.language_rules else lang
 
     def forward(self, line: str, lang: str) -> str:
         line = self._uncased(line, lang)
         if self.case == "true":
             truecaser = moses_tool("Truecaser", self._truecase_model(lang))
             return truecaser.truecase(line, return_str=True, use_known=True)
-        return line.lower() if self.case == "lower" else line
+        return lower(line, self.casing(lang)) if self.case == "lower" else line
 
     def backward(self, text: str, lang: str) -> str:
         if self.case == "true":
             text = moses_tool("Detruecaser").detruecase(text, return_str=True)
         if self.moses:
-            return moses_tool("Detokenizer", lang).detokenize(text.split(), unescape=self.escape)
+            detokenizer = moses_tool("Detokenizer", self.moses_language(lang))
+            return detokenizer.detokenize(text.split(), unescape=self.escape)
         return text
 
     def learn_case(self, lines: Iterable[str], lang: str) -> None:
@@ -40,6 +51,9 @@ class Preprocessing:
         moses_tool("Truecaser").train(sentences, save_to=self._truecase_model(lang))
 
     def _uncased(self, line: str, lang: str) -> str:
+        if not (self.normalize or self.moses):
+            return line
+        lang = self.moses_language(lang)
         if self.normalize:
             line = moses_tool("PunctNormalizer", lang).normalize(line)
         if not self.moses:

@@ -36,11 +36,17 @@ _NO_TEXT = re.compile(r"<[^<>]+>|madeupword\d+")  # reserved symbols, bytes and 
 
 def canonical(line: str) -> str:
     """Composed (NFC), without invisible formatting and ligatures. `x²` stays as it is."""
-    if _SIMPLE.fullmatch(line):
+    if line.isascii() or _SIMPLE.fullmatch(line):
         return line
     line = _TYPOGRAPHIC.sub(lambda found: unicodedata.normalize("NFKC", found[0]), line)
     line = _NEEDLESS.sub("", _INVISIBLE.sub("", line))
     return unicodedata.normalize("NFC", _HYPHENS.sub("-", line))
+
+
+def folded(line: str) -> str:
+    """Equal for lines that differ only in letter case and spacing, as tokenised ones do."""
+    lowered = line.casefold()  # a printable line has no other white space than the plain one
+    return lowered.replace(" ", "") if line.isprintable() else "".join(lowered.split())
 
 
 class Alphabet:

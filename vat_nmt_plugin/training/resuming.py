@@ -89,7 +89,7 @@ def has_ended(run: RunFolder, flags: Flags) -> bool:
     """Asked to resume such a run, fairseq would train on."""
     if not (path := _resume_point(run)):
         return False
-    from ..decoding.checkpoints import (  # imports fairseq, which takes seconds
+    from ..storage.checkpoints import (  # imports fairseq, which takes seconds
         read_checkpoint,
         updates_of,
     )

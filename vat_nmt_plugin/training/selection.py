@@ -6,7 +6,7 @@ from random import Random
 from statistics import mean
 from typing import Any
 
-from ..decoding.checkpoints import Checkpoint, average_checkpoints, read_checkpoint, updates_of
+from ..storage.checkpoints import Checkpoint, average_checkpoints, read_checkpoint, updates_of
 from ..decoding.stored_model import StoredLabeller
 from ..evaluation.metrics import Lines, bleu
 from ..labelling.metrics import LabelScorer, label_metrics

@@ -1,4 +1,4 @@
-"""Reading fairseq checkpoints without running their code, and averaging them."""
+"""From a stored model to a fairseq model in memory."""
 
 import io
 from argparse import Namespace
@@ -14,47 +14,13 @@ from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from .. import register
 from ..corpora.plain import read_lines
 from ..errors import UserError
-from ..storage import tensor_files
+from ..storage.checkpoints import Checkpoint, read_checkpoint
 from .stored_model import StoredModel
 
 register()
 
 # Other fairseq models pass settings from the checkpoint to `eval`.
 _SAFE_MODELS = ("robust_transformer", "transformer", "lstm")
-
-Checkpoint = dict[str, Any]
-
-
-def read_checkpoint(path: Path) -> Checkpoint:
-    """The checkpoint without its optimiser state."""
-    checkpoint = tensor_files.load(path, path)
-    try:
-        # Hydra stores a dictionary, and fairseq before 1.0 only its command line.
-        checkpoint["cfg"] = checkpoint.get("cfg") or {"model": checkpoint["args"]}
-        args = checkpoint["cfg"]["model"]
-        args = checkpoint["cfg"]["model"] = Namespace(**args) if isinstance(args, dict) else args
-        args._name = getattr(args, "_name", None) or args.arch
-        checkpoint["model"].keys()
-    except (AttributeError, LookupError, TypeError):
-        raise UserError(f"{path}: not a fairseq checkpoint") from None
-    checkpoint.pop("last_optimizer_state", None)
-    return checkpoint
-
-
-def updates_of(checkpoint: Checkpoint) -> int:
-    return checkpoint["optimizer_history"][-1]["num_updates"]
-
-
-def average_checkpoints(paths: Sequence[Path]) -> Checkpoint:
-    """The last of `paths` with the mean of all their weights. Two are in memory at a time."""
-    sums: dict[str, torch.Tensor] = {}
-    for path in paths:
-        checkpoint = read_checkpoint(path)
-        for name, weight in checkpoint["model"].items():
-            sums[name] = sums.get(name, 0) + weight.double()
-    for name, weight in checkpoint["model"].items():
-        weight.copy_(sums[name] / len(paths))  # in place, so that tied weights stay tied
-    return checkpoint
 
 
 def load_model(stored: StoredModel, checkpoint: Checkpoint | None = None) -> Any:
