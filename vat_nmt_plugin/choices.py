@@ -7,3 +7,5 @@ QUANTIZATIONS = ("float32", "int8")
 ENGINES = ("auto", "ctranslate2", "fairseq")
 DEVICES = ("cpu", "cuda")
 ENGINE, DEVICE = "auto", "cpu"  # the defaults
+MISALIGNED = ("stop", "drop", "keep")  # what `prepare` does where the sides do not match
+MAX_DROPPED = 1 / 3  # the share of a corpus that `prepare` may drop without asking

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..errors import UserError
 
@@ -27,7 +26,7 @@ class KnownCorpus:
     train: list[Part]
     valid: list[Part]
     tests: list[Part]
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, object] = field(default_factory=dict)
 
 
 def _wit3(year: int, other: str, name: str) -> Part:
@@ -87,7 +86,7 @@ def _multi30k(other: str) -> KnownCorpus:
         Part((name,), tuple(f"{_MULTI30K}/{name}.{lang}.gz" for lang in (other, "en")))
         for name in ("train", "val", "test_2016_flickr", "test_2017_flickr", "test_2017_mscoco")
     )
-    return KnownCorpus([train], [valid], tests)
+    return KnownCorpus([train], [valid], tests, {"vocab_size": 8000})
 
 
 _CORPORA: dict[str, tuple[Callable[[str], KnownCorpus], tuple[str, ...]]] = {

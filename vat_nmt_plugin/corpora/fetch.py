@@ -5,12 +5,40 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from ..errors import UserError
 from .archives import is_archive, unpack
-from .catalogue import Part
-from .locate import find_files
+from .catalogue import Part, known_corpus
+from .iwslt14 import benchmark_splits
+from .locate import Corpus, corpus_of, find_files
 
 _WIT3 = "IWSLT"
+
+
+def open_known_corpus(
+    name: str,
+    src: str,
+    tgt: str,
+    scratch: Path,
+    *,
+    local: Sequence[Path],
+    downloads: Path | None,
+    mirror: str | None,
+) -> tuple[list[Corpus], list[Corpus], list[Corpus]]:
+    """The parts of its training set and of its development set, and its test sets."""
+    known = known_corpus(name, src, tgt)
+    folder = (downloads or user_cache_path("vat-nmt")) / name.removesuffix("-news")
+    fetcher = Fetcher([*known.train, *known.valid, *known.tests], src, tgt, scratch)
+    files = fetcher.fetch(local, folder, mirror)
+
+    def opened(parts: list[Part]) -> list[Corpus]:
+        return [corpus_of(files[part], src, tgt, verbatim=name == "iwslt14") for part in parts]
+
+    if name != "iwslt14":
+        return opened(known.train), opened(known.valid), opened(known.tests)
+    train, valid, test = benchmark_splits(opened(known.train)[0], opened(known.tests), src, tgt)
+    return [train], [valid], [test]
 
 
 class Fetcher:

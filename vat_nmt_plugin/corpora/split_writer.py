@@ -1,8 +1,9 @@
 """Writes the splits of a data folder, as text and in fairseq's binary format, streaming."""
 
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,14 @@ from ..text.subwords import LearntSubwords
 from .plain import Row, write_lines
 
 _MOST_UNITS = 1_000_000  # remembered for each language, at about 200 bytes each
+_BATCH_ROWS = 4096
 
 
 class Section(NamedTuple):
     rows: Iterable[Row]
     tags: Sequence[str] = ()  # reserved symbols to put before each source
     keeps: Callable[[int, int], bool] | None = None  # given both sides' numbers of pieces
+    weight: float = 1.0  # how often a row is written, on average
 
 
 class _Codes(dict[str, bytes]):
@@ -45,6 +48,8 @@ class SplitWriter:
         for piece in subwords.vocabulary():
             self.dictionary.add_symbol(piece)
         self.dtype = best_fitting_int_dtype(len(self.dictionary))
+        self.width = np.dtype(self.dtype).itemsize
+        self.refused = 0  # rows that a section's `keeps` has turned down
         self.codes = {lang: self._codes(lang) for lang in self.langs}
         data.bin.mkdir()
         data.text("train", subwords.src).parent.mkdir()
@@ -58,29 +63,27 @@ class SplitWriter:
         return _Codes(lambda unit: self._pack(self.subwords.pieces_of(unit, lang)))
 
     def write(self, split: str, sections: Sequence[Section]) -> list[int]:
-        """Return how many rows of each section were kept."""
-        width, end = np.dtype(self.dtype).itemsize, self._pack(["</s>"])
+        """Return how many rows were written for each section."""
         stems = [self.data.bin / f"{split}.{'-'.join(self.langs)}.{lang}" for lang in self.langs]
-        sizes, kept = (array("i"), array("i")), []
+        sizes, written = (array("i"), array("i")), []
         with ExitStack() as stack:
             texts = [stack.enter_context(self.data.text(split, x).open("wb")) for x in self.langs]
             bins = [stack.enter_context(open(f"{stem}.bin", "wb")) for stem in stems]  # noqa: PTH123
-            for rows, tags, keeps in sections:
-                first, start = len(sizes[0]), self._pack(tags)
-                for row in tqdm(
-                    rows, f"encoding {split}", unit=" pairs", disable=None, leave=False
-                ):
-                    source, target = map(self._encode, row, self.langs)
-                    if keeps and not keeps(len(source) // width, len(target) // width):
-                        continue
-                    for side, code in enumerate((start + source + end, target + end)):
-                        texts[side].write(f"{row[side]}\n".encode())
-                        sizes[side].append(bins[side].write(code) // width)
-                kept.append(len(sizes[0]) - first)
+            for section in sections:
+                before = len(sizes[0])
+                encoded = self._encoded(section, split)
+                while batch := list(islice(encoded, _BATCH_ROWS)):
+                    columns = list(zip(*batch, strict=True))
+                    for side in (0, 1):
+                        lines, codes = columns[side], columns[2 + side]
+                        texts[side].write(("\n".join(lines) + "\n").encode())
+                        bins[side].write(b"".join(codes))
+                        sizes[side].extend(len(code) // self.width for code in codes)
+                written.append(len(sizes[0]) - before)
         for stem, lengths in zip(stems, sizes, strict=True):
             with MMapIndexedDataset.Index.writer(f"{stem}.idx", self.dtype) as index:
                 index.write(lengths)
-        return kept
+        return written
 
     def write_held_out(self, split: str, rows: Sequence[Row]) -> int:
         """Keep every row, and every reference."""
@@ -95,6 +98,20 @@ class SplitWriter:
                     path, (self.subwords.preprocessing.forward(r[side], lang) for r in rows)
                 )
         return self.write(split, [Section(rows)])[0]
+
+    def _encoded(self, section: Section, split: str) -> Iterator[tuple[str, str, bytes, bytes]]:
+        """Both sides as text, then both as the bytes of their piece numbers."""
+        start, end, width = self._pack(section.tags), self._pack(["</s>"]), self.width
+        (src, tgt), owed = self.langs, 0.5
+        for row in tqdm(section.rows, f"encoding {split}", unit=" pairs", disable=None, leave=False):
+            source, target = self._encode(row[0], src), self._encode(row[1], tgt)
+            if section.keeps and not section.keeps(len(source) // width, len(target) // width):
+                self.refused += 1
+                continue
+            owed += section.weight
+            while owed >= 1:
+                owed -= 1
+                yield row[0], row[1], start + source + end, target + end
 
     def _encode(self, line: str, lang: str) -> bytes:
         return b"".join(map(self.codes[lang].__getitem__, self.subwords.units(line, lang)))

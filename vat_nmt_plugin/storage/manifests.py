@@ -100,6 +100,9 @@ class DataManifest(Record, kw_only=True):
     def identity(self) -> DataIdentity:
         return DataIdentity(self.settings, self.input_sha256, self.bin_sha256)
 
+    def is_made_from(self, settings: DataSettings, input_sha256: dict[str, list[str]]) -> bool:
+        return (self.settings, self.input_sha256) == (settings, input_sha256)
+
 
 class Selection(Record, kw_only=True):
     """Which candidate became the run's model, and each one's development scores."""

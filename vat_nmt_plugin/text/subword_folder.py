@@ -15,7 +15,6 @@ SETTINGS = "subwords.json"
 _STEPS = ("normalize", "moses", "case", "language_rules")
 
 Sample = Callable[[str], Iterable[str]]  # the lines of one language; may be called again
-Size = int | Callable[[Counter[str]], int]  # a number, or a rule that is given the words' counts
 
 
 def learn_subwords(
@@ -23,7 +22,7 @@ def learn_subwords(
     folder: Path,
     *,
     kind: str,
-    size: Size,
+    size: int,
     src: str,
     tgt: str,
     normalize: bool = False,
@@ -42,7 +41,7 @@ def learn_subwords(
             steps.learn_case(sample(lang), lang)
         units = Counter(chain.from_iterable(model.units(line, lang) for line in sample(lang)))
         words[lang] = _unmarked(model, units, lang)
-    model.learn(words, size(words[src] + words[tgt]) if callable(size) else size)
+    model.learn(words, size)
     return model
 
 
