@@ -1,15 +1,14 @@
 """Which models the criterions can train, and through which forward pass."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from fairseq.models import BaseFairseqModel
 from fairseq.models.lstm import LSTMModel
 from fairseq.models.transformer import TransformerModel, TransformerModelBase
+from torch.nn import Module
 
 from ..errors import refuse
-from ..labelling.model import Labeller
-from ..labelling.passes import LabelPasses
 from ..models.packed_passes import PackedPasses, packing_obstacle
 from ..models.passes import Passes
 from ..models.robust_transformer import RobustTransformer
@@ -20,14 +19,14 @@ Result = TypeVar("Result")
 _SUPPORTED = (RobustTransformer, TransformerModel, TransformerModelBase, LSTMModel)
 
 
-def unwrap(model: Any) -> Any:
+def unwrap(model: Module) -> BaseFairseqModel:
     """The model inside fairseq's data-parallel wrappers."""
     while not isinstance(model, BaseFairseqModel):
         model = model.module
     return model
 
 
-def call_through_wrappers(model: Any, job: Callable[[], Result]) -> Result:
+def call_through_wrappers(model: Module, job: Callable[[], Result]) -> Result:
     """Run `job` as the model's `forward`, so that DistributedDataParallel sees a single pass.
 
     Calling the encoder or decoder past the wrapper would leave the ranks' gradients unreduced.
@@ -40,10 +39,10 @@ def call_through_wrappers(model: Any, job: Callable[[], Result]) -> Result:
         del inner.forward
 
 
-def choose_passes(model: Any, *, searches: bool) -> tuple[type[Passes], str]:
+def choose_passes(model: BaseFairseqModel, *, searches: bool) -> tuple[type[Passes], str]:
     """Return the forward pass for this model and a description of it, or refuse the model."""
-    if type(model) is Labeller:
-        return LabelPasses, "its own modules"
+    if own_passes := getattr(type(model), "PASSES", None):
+        return own_passes, "its own modules"
     if type(model) not in _SUPPORTED:
         refuse(
             f"this criterion trains --arch robust_transformer*, transformer*, lstm* and labeller, "

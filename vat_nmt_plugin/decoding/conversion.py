@@ -1,10 +1,10 @@
 """From a loaded fairseq model to CTranslate2's format."""
 
 from pathlib import Path
-from typing import Any
 
 from ctranslate2.converters.fairseq import set_transformer_decoder, set_transformer_encoder
 from ctranslate2.specs import Activation, TransformerSpec
+from fairseq.models import FairseqEncoderDecoderModel
 
 from ..models.bottleneck_decoder import bottleneck_of
 
@@ -21,12 +21,12 @@ _UNFOLDABLE = {
 }
 
 
-def bottleneck_obstacle(model: Any) -> str | None:
+def bottleneck_obstacle(model: FairseqEncoderDecoderModel) -> str | None:
     bottleneck = bottleneck_of(model)
     return _UNFOLDABLE[bottleneck.kind] if bottleneck else None
 
 
-def conversion_obstacle(model: Any) -> str | None:
+def conversion_obstacle(model: FairseqEncoderDecoderModel) -> str | None:
     """Why CTranslate2 would not compute this model. Its own converter lets some of these pass."""
     if hasattr(model.encoder, "lstm"):
         return "CTranslate2 has no LSTM"
@@ -50,7 +50,7 @@ def conversion_obstacle(model: Any) -> str | None:
     return bottleneck_obstacle(model) or next(unsupported, None)
 
 
-def write_ctranslate2(model: Any, folder: Path, quantization: str | None = None) -> None:
+def write_ctranslate2(model: FairseqEncoderDecoderModel, folder: Path, quantization: str | None = None) -> None:
     cfg = model.cfg
     spec = TransformerSpec.from_config(
         (len(model.encoder.layers), len(model.decoder.layers)),

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from fairseq import models
 from fairseq.data import Dictionary
+from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
 from .. import register
@@ -23,7 +24,7 @@ register()
 _SAFE_MODELS = ("robust_transformer", "transformer", "lstm")
 
 
-def load_model(stored: StoredModel, checkpoint: Checkpoint | None = None) -> Any:
+def load_model(stored: StoredModel, checkpoint: Checkpoint | None = None) -> FairseqEncoderDecoderModel:
     """The stored model, or `checkpoint` with its vocabulary, ready to decode."""
     checkpoint, name = checkpoint or read_checkpoint(stored.checkpoint), stored.checkpoint
     args = checkpoint["cfg"]["model"]
@@ -33,7 +34,11 @@ def load_model(stored: StoredModel, checkpoint: Checkpoint | None = None) -> Any
             f"{name}: cannot load architecture {arch!r}, only {', '.join(_SAFE_MODELS)}"
         )
     args.encoder_embed_path = args.decoder_embed_path = None  # only used to start training
-    task = TranslationTask(TranslationConfig(), *map(_read_dictionary, stored.dictionaries))
+    dictionaries = [_read_dictionary(path) for path in stored.dictionaries]
+    for dictionary in dictionaries:
+        for symbol in stored.added_symbols:
+            dictionary.add_symbol(symbol)
+    task = TranslationTask(TranslationConfig(), *dictionaries)
     try:
         model = models.build_model(args, task)
         model.load_state_dict(checkpoint["model"])

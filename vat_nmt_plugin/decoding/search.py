@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-BEAM = 5
+from ..choices import BEAM, SEED
 
 Pieces = Sequence[str]
 Limit = Callable[[int], int]  # the most output pieces for a number of source pieces
@@ -14,7 +14,7 @@ Limit = Callable[[int], int]  # the most output pieces for a number of source pi
 class Search:
     beam: int = BEAM
     sample_from: int | None = None  # sample among this many likeliest pieces; 0: among all
-    seed: int = 1
+    seed: int = SEED
 
 
 class Beam(NamedTuple):

@@ -1,146 +1,178 @@
-"""From systems' outputs to every figure of the report."""
+"""From systems' outputs to their scores, with intervals and tests against the baseline."""
 
 import math
-from abc import ABC, abstractmethod
+import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
-from itertools import cycle, islice
-from typing import Any
 
 import numpy as np
 
+from ..text.noise import INSERTING
 from .conditions import CLEAN, Condition
+from .outputs import Outputs
+from .results import Estimate, Gap, Scores, SystemResults
 from .significance import Resampler, bootstrap_p_value, holm, interval, p_value, seed_p_value
+from .task import Lines, Scorer, Task
 
-Outputs = Mapping[str, Sequence[Sequence[str]]]  # by condition: each training seed's lines
-Scores = Callable[[str, str], np.ndarray]  # (metric, condition) -> [seeds, 1 + resamples]
-Measure = Callable[[Scores], np.ndarray]
+_LEAST_SCORE = 1.0  # a share of less than this says nothing
+
+Resampled = Callable[[str, str], np.ndarray]  # (metric, condition) -> [seeds, 1 + resamples]
+Measure = Callable[[Resampled], np.ndarray]
 
 
-class Comparison(ABC):
-    metrics: Sequence[str]  # the first is the one that headlines and shares are about
-    sentence_metric: str  # by which examples are picked
+class Comparison:
+    """The first system of `outputs` is the baseline."""
 
     def __init__(
         self,
+        task: Task,
         conditions: Sequence[Condition],
         outputs: Mapping[str, Outputs],
         *,
-        baseline: str,
         resamples: int,
         seed: int,
+        lowercase: bool = False,
     ) -> None:
+        self.task, self.outputs, self.lowercase = task, outputs, lowercase
         self.conditions = {condition.name: condition for condition in conditions}
-        self.outputs, self.baseline = outputs, baseline
+        self.baseline, self.metric = next(iter(outputs)), task.metrics[0]
         self._resampler = cache(lambda segments: Resampler(segments, resamples, seed))
-        self._scorer, self.statistics = cache(self._new_scorer), cache(self._statistics)
+        self._statistics_under = cache(self._count)
         self._bootstrapped, self._shuffled = cache(self._bootstrap), cache(self._shuffle)
 
-    def scorer(self, metric: str, condition: str) -> Any:
-        return self._scorer(metric, self.conditions[condition].root.name)
+    def scorer(self, metric: str, condition: str) -> Scorer:
+        return self.task.scorer(metric, self.conditions[condition].references, self.lowercase)
 
-    def results(self, system: str) -> dict[str, Any]:
-        rows = {
-            name: self._row(system, name)
-            for name in self.conditions
-            if name in self.outputs[system]
-        }
-        for metric in (*self.metrics, "robust"):
-            tests = [r[metric]["versus"] for r in rows.values() if "versus" in r.get(metric, ())]
-            for test, adjusted in zip(tests, holm([test["p"] for test in tests]), strict=True):
-                test["p_holm"] = adjusted
-        return {"conditions": rows, "overall": self._overall(system)}
+    def statistics(self, system: str, metric: str, condition: str) -> list[np.ndarray]:
+        """For each training seed: [segments, counts]."""
+        root = self.conditions[condition].root.name
+        return self._statistics_under(metric, root)[system, condition]
 
-    def _row(self, system: str, name: str) -> dict[str, Any]:
-        condition = self.conditions[name]
-        row: dict[str, Any] = {
-            metric: self._estimate(system, partial(_mean_score, metric, [name]), [name])
-            for metric in self.metrics
-        }
-        if condition.base and (base := condition.base.name) in self.outputs[system]:
-            row |= self._robust(system, [name], base)
-        return row
+    def scored_lines(self, system: str, name: str) -> list[Lines]:
+        """No reference holds an item that the noise inserted, yet it is right to carry one over."""
+        condition, runs = self.conditions[name], self.outputs[system][name]
+        if not (condition.noise and condition.noise.kind in INSERTING):
+            return runs
+        sources = condition.root.sources, condition.sources
+        return [[*map(_without_insertions, run, *sources)] for run in runs]
 
-    def _overall(self, system: str) -> dict[str, Any]:
-        """Means over the synthetic noises that changed something, and that all systems faced."""
+    def results(self, system: str) -> SystemResults:
+        faced = [name for name in self.conditions if name in self.outputs[system]]
+        rows = {name: self._scores(system, name) for name in faced}
+        for metric in (*self.task.metrics, "robust"):
+            gaps = [gap for row in rows.values() if (gap := row.versus(metric))]
+            for gap, corrected in zip(gaps, holm([gap.p for gap in gaps]), strict=True):
+                gap.p_holm = corrected
+        return SystemResults(rows, self._overall(system))
+
+    def _scores(self, system: str, name: str) -> Scores:
+        scores, base = Scores(), self.conditions[name].base
+        for metric in self.task.metrics:
+            scores.set(metric, self._estimate(system, partial(_mean_score, metric, [name]), [name]))
+        if base:
+            scores.robust = self._kept_share(system, [name], base.name)
+        return scores
+
+    def _overall(self, system: str) -> Scores:
+        """Means over the added noises that changed something, and that all systems faced."""
         shared = set.intersection(*map(set, self.outputs.values()))
-        noisy = (c for c in self.conditions.values() if c.noise and c.name in shared)
-        if not (names := [c.name for c in noisy if c.noise["changes"]["changed_words"]]):
-            return {}
-        main = self.metrics[0]
-        overall = {main: self._estimate(system, partial(_mean_score, main, names), names)}
-        return overall | self._robust(system, names, CLEAN)
+        names = [
+            name
+            for name, condition in self.conditions.items()
+            if name in shared
+            and condition.base
+            and condition.noise
+            and condition.noise.changes.changed_words
+        ]
+        scores = Scores()
+        if names:
+            mean = partial(_mean_score, self.metric, names)
+            scores.set(self.metric, self._estimate(system, mean, names))
+            scores.robust = self._kept_share(system, names, CLEAN)
+        return scores
 
-    def _robust(self, system: str, names: list[str], base: str) -> dict[str, Any]:
-        main = self.metrics[0]
-
+    def _kept_share(self, system: str, names: list[str], base: str) -> Estimate | None:
         def has_a_share(name: str) -> bool:
-            return base in self.outputs[name] and all(self._bootstrapped(name, main, base)[:, 0])
+            if base not in self.outputs[name]:
+                return False
+            return self._bootstrapped(name, self.metric, base)[:, 0].min() >= _LEAST_SCORE
 
         if not has_a_share(system):
-            return {}
-        estimate = self._estimate(
-            system, partial(_kept_share, main, names, base), [*names, base], ratio=True
-        )
+            return None
+        share = partial(_share, self.metric, names, base)
+        estimate = self._estimate(system, share, [*names, base], is_ratio=True)
         if not has_a_share(self.baseline):
-            estimate.pop("versus", None)
-        return {"robust": estimate}
+            estimate.versus = None
+        return estimate
 
     def _estimate(
-        self, system: str, measure: Measure, needs: list[str], ratio: bool = False
-    ) -> dict[str, Any]:
+        self, system: str, measure: Measure, needs: list[str], is_ratio: bool = False
+    ) -> Estimate:
         ours = measure(partial(self._bootstrapped, system))
-        estimate = _with_interval(ours.mean(0))
+        estimate = Estimate(*_with_interval(ours.mean(0)))
         if len(ours) > 1:
-            estimate |= {"seeds": ours[:, 0].tolist(), "sd": float(ours[:, 0].std(ddof=1))}
+            estimate.seeds, estimate.sd = ours[:, 0].tolist(), float(ours[:, 0].std(ddof=1))
         if system == self.baseline or not set(needs) <= self.outputs[self.baseline].keys():
             return estimate
+
         theirs = measure(partial(self._bootstrapped, self.baseline))
-        first, second = (
-            measure(lambda *key, side=side: self._shuffled(system, *key)[side]).mean(0)
-            for side in (0, 1)
-        )
+        first = measure(lambda metric, name: self._shuffled(system, metric, name)[0])
+        second = measure(lambda metric, name: self._shuffled(system, metric, name)[1])
         # A difference must survive both another test set and other training seeds.
-        p = max(p_value(first - second), seed_p_value(ours[:, 0].tolist(), theirs[:, 0].tolist()))
+        over_seeds = seed_p_value(ours[:, 0].tolist(), theirs[:, 0].tolist())
+        p = max(p_value(first.mean(0) - second.mean(0)), over_seeds)
         differences = ours.mean(0) - theirs.mean(0)
-        if ratio:  # systems of unlike quality can keep the same share, yet are not exchangeable
+        if is_ratio:  # systems of unlike quality can keep the same share, yet are not exchangeable
             p = max(p, bootstrap_p_value(differences))
-        return estimate | {"versus": _with_interval(differences) | {"p": p}}
+        estimate.versus = Gap(*_with_interval(differences), p)
+        return estimate
 
-    @abstractmethod
-    def _new_scorer(self, metric: str, root: str) -> Any:
-        """Against the references of the condition `root`, with `statistics` and `scores`."""
-
-    def _scored(self, system: str, name: str) -> Sequence[Sequence[str]]:
-        """Each seed's lines, as the metrics are to see them."""
-        return self.outputs[system][name]
-
-    def _statistics(self, system: str, metric: str, name: str) -> list[np.ndarray]:
-        return [*map(self.scorer(metric, name).statistics, self._scored(system, name))]
+    def _count(self, metric: str, root: str) -> dict[tuple[str, str], list[np.ndarray]]:
+        """For all that shares one set of references, in one pass over it."""
+        owners, texts = [], []
+        for system, outputs in self.outputs.items():
+            for name in outputs:
+                if self.conditions[name].root.name == root:
+                    runs = self.scored_lines(system, name)
+                    owners += [(system, name)] * len(runs)
+                    texts += runs
+        tables: dict[tuple[str, str], list[np.ndarray]] = {}
+        for owner, table in zip(owners, self.scorer(metric, root).statistics(texts), strict=True):
+            tables.setdefault(owner, []).append(table)
+        return tables
 
     def _bootstrap(self, system: str, metric: str, name: str) -> np.ndarray:
         runs, scorer = self.statistics(system, metric, name), self.scorer(metric, name)
-        return np.array([scorer.scores(self._resampler(len(x)).bootstrap(x)) for x in runs])
+        return np.array([scorer.scores(self._resampler(len(run)).bootstrap(run)) for run in runs])
 
     def _shuffle(self, system: str, metric: str, name: str) -> np.ndarray:
         """[2, pairs of runs, 1 + resamples]. Each run of a system is in equally many pairs."""
-        ours, theirs = (self.statistics(s, metric, name) for s in (system, self.baseline))
-        pairs = islice(
-            zip(cycle(ours), cycle(theirs), strict=False), math.lcm(len(ours), len(theirs))
-        )
-        scores, resampler = self.scorer(metric, name).scores, self._resampler(len(ours[0]))
-        return np.array([[*map(scores, resampler.shuffle(*pair))] for pair in pairs]).swapaxes(0, 1)
+        ours = self.statistics(system, metric, name)
+        theirs = self.statistics(self.baseline, metric, name)
+        scorer, resampler = self.scorer(metric, name), self._resampler(len(ours[0]))
+        pairs = []
+        for pair in range(math.lcm(len(ours), len(theirs))):
+            sums = resampler.shuffle(ours[pair % len(ours)], theirs[pair % len(theirs)])
+            pairs.append([scorer.scores(side) for side in sums])
+        return np.array(pairs).swapaxes(0, 1)
 
 
-def _mean_score(metric: str, names: list[str], scores: Scores) -> np.ndarray:
-    return np.mean([scores(metric, name) for name in names], 0)
+def _mean_score(metric: str, names: list[str], resampled: Resampled) -> np.ndarray:
+    return np.mean([resampled(metric, name) for name in names], 0)
 
 
-def _kept_share(metric: str, names: list[str], base: str, scores: Scores) -> np.ndarray:
-    noisy, clean = _mean_score(metric, names, scores), scores(metric, base)
-    return np.divide(100 * noisy, clean, out=np.zeros_like(noisy), where=clean > 0)
+def _share(metric: str, names: list[str], base: str, resampled: Resampled) -> np.ndarray:
+    clean = np.maximum(resampled(metric, base), _LEAST_SCORE)
+    return 100 * _mean_score(metric, names, resampled) / clean
 
 
-def _with_interval(bootstrapped: np.ndarray) -> dict[str, Any]:
-    low, high = interval(bootstrapped)
-    return {"score": float(bootstrapped[0]), "low": low, "high": high}
+def _with_interval(bootstrapped: np.ndarray) -> tuple[float, float, float]:
+    return float(bootstrapped[0]), *interval(bootstrapped)
+
+
+def _without_insertions(output: str, clean: str, noised: str) -> str:
+    inserted = Counter(noised.split()) - Counter(clean.split())
+    for item in sorted(inserted, key=len, reverse=True):  # one emoji can begin with another
+        output = re.sub(rf"\s*{re.escape(item)}", "", output, count=inserted[item], flags=re.I)
+    return output.strip()

@@ -1,12 +1,15 @@
-"""Failures that BLEU hardly sees: lost numbers and URLs, loops, and empty output."""
+"""Failures that BLEU hardly sees: lost numbers, items and content, loops, and empty output."""
 
 import re
 from collections.abc import Sequence
 
+from ..text.items import find_items
 from ..text.words import URL, loops
 
-NAMES = ("lost_numbers", "lost_urls", "looping", "empty")
+NAMES = ("lost_numbers", "lost_urls", "lost_items", "dropped_content", "looping", "empty")
 
+_SHORTEST_JUDGED = 20  # characters of a reference
+_COUNTED_APART = ("number", "url")
 # Languages group digits differently: 1,000.5 and 1 000,5 are the same number.
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+|[ \u00a0\u202f']\d{3}(?!\d))*")
 
@@ -30,6 +33,10 @@ def count_faults(
         numbers, urls = _numbers(source) & _numbers(reference), URL.findall(source)
         note("lost_numbers", len(numbers - _numbers(translation)), len(numbers))
         note("lost_urls", sum(url not in translation for url in urls), len(urls))
+        items = [item.text for item in find_items(source) if item.kind not in _COUNTED_APART]
+        note("lost_items", sum(item not in translation for item in items), len(items))
+        if len(reference) >= _SHORTEST_JUDGED and source.strip():
+            note("dropped_content", 0 < 2 * len(translation.strip()) < len(reference), 1)
         if source.strip():
             note("looping", loops(translation) and not (loops(source) or loops(reference)), 1)
             note("empty", not translation.strip(), 1)

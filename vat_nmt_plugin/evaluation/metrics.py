@@ -1,15 +1,15 @@
 """Scores by sacreBLEU, with each segment's statistics kept so that they can be resampled."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
+from ..text.languages import base_language, has_word_spaces, script_of
 from ..text.moses_tokens import moses_tokens
-
-Lines = Sequence[str]
+from ..text.unicode_form import canonical
+from .task import Lines, Scorer
 
 
 class Score(NamedTuple):
@@ -17,8 +17,8 @@ class Score(NamedTuple):
     signature: str
 
 
-class Scorer:
-    """One metric against one set of references, whose n-grams are extracted once."""
+class TextScorer:
+    """It holds one segment's n-grams at a time, so that memory does not grow with the test set."""
 
     def __init__(
         self,
@@ -28,57 +28,84 @@ class Scorer:
     ) -> None:
         if len({*map(len, references)}) != 1:  # sacreBLEU would cut the longer ones in silence
             raise ValueError("the references differ in length")
-        tokenized = [[*map(tokenize, lines)] for lines in references]
-        self._metric, self._references = metric, metric._cache_references(tokenized)
+        self._metric, self._references, self._tokenize = metric, references, tokenize
+        metric.num_refs = len(references)
         self.signature = str(metric.get_signature())
 
-        @cache  # noise leaves many translations as they were
-        def of_segment(index: int, line: str) -> list[int]:
-            hypothesis = metric._preprocess_segment(tokenize(line))
-            return metric._compute_segment_statistics(hypothesis, self._references[index])
-
-        self._of_segment = of_segment
-
-    def statistics(self, translations: Lines) -> np.ndarray:
-        """[segments, counts]. Any sum of rows is the statistics of that corpus."""
-        if len(translations) != len(self._references):
-            raise ValueError(
-                f"{len(translations)} translations for {len(self._references)} references"
-            )
-        return np.array([self._of_segment(*segment) for segment in enumerate(translations)], float)
+    def statistics(self, outputs: Sequence[Lines]) -> np.ndarray:
+        segments = len(self._references[0])
+        for lines in outputs:
+            if len(lines) != segments:
+                raise ValueError(f"{len(lines)} translations for {segments} references")
+        table = np.zeros((len(outputs), segments, len(self._counts([""], [""])[0])), np.uint16)
+        for segment in range(segments):
+            references = [lines[segment] for lines in self._references]
+            counts = self._counts([lines[segment] for lines in outputs], references)
+            if max(map(max, counts)) > np.iinfo(table.dtype).max:
+                table = table.astype(np.uint32)
+            table[:, segment] = counts
+        return table
 
     def scores(self, sums: np.ndarray) -> np.ndarray:
-        """One score for each row of statistics."""
-        return np.array(
-            [self._metric._compute_score_from_stats(row).score for row in sums.tolist()]
-        )
+        rows = sums.astype(float).tolist()
+        return np.array([self._metric._compute_score_from_stats(row).score for row in rows])
 
-    def score(self, translations: Lines) -> float:
-        return float(self.scores(self.statistics(translations).sum(0, keepdims=True))[0])
+    def _counts(self, translations: list[str], references: list[str]) -> list[list[int]]:
+        metric = self._metric
+        wanted = metric._extract_reference_info([self._prepared(line) for line in references])
+        counts = {  # noise leaves many translations as they were
+            line: metric._compute_segment_statistics(self._prepared(line), wanted)
+            for line in set(translations)
+        }
+        return [counts[line] for line in translations]
 
-
-def bleu_scorer(references: Sequence[Lines], *, lowercase: bool = False, lang: str = "") -> Scorer:
-    # sacreBLEU's choice for Japanese needs MeCab and its dictionary.
-    tokenize = {"zh": "zh", "ja": "char"}.get(lang.lower().partition("_")[0])
-    return Scorer(BLEU(lowercase, tokenize=tokenize), references)
-
-
-def chrf_scorer(references: Sequence[Lines], *, lowercase: bool = False) -> Scorer:
-    return Scorer(CHRF(lowercase=lowercase), references)
+    def _prepared(self, line: str) -> str:
+        return self._metric._preprocess_segment(self._tokenize(canonical(line)))
 
 
-def tokenized_bleu_scorer(references: Sequence[Lines], lang: str, *, lowercase: bool) -> Scorer:
+def corpus_score(scorer: Scorer, lines: Lines) -> float:
+    return float(scorer.scores(scorer.statistics([lines]).sum(1))[0])
+
+
+def segment_scores(scorer: Scorer, lines: Lines) -> np.ndarray:
+    return scorer.scores(scorer.statistics([lines])[0])
+
+
+def bleu_tokenizer(lang: str) -> str:
+    """By the script. sacreBLEU's own choices for Japanese and Korean need MeCab's dictionaries."""
+    if script_of(lang) in ("Hans", "Hant", "Hani"):
+        return "zh"
+    return "13a" if has_word_spaces(lang) and base_language(lang) != "ko" else "char"
+
+
+def bleu_scorer(
+    references: Sequence[Lines], *, lowercase: bool = False, lang: str = "en"
+) -> TextScorer:
+    return TextScorer(BLEU(lowercase, tokenize=bleu_tokenizer(lang)), references)
+
+
+def chrf_scorer(
+    references: Sequence[Lines], *, lowercase: bool = False, word_order: int = 0
+) -> TextScorer:
+    """With a `word_order` of 2 it is chrF++."""
+    return TextScorer(CHRF(word_order=word_order, lowercase=lowercase), references)
+
+
+def tokenized_bleu_scorer(references: Sequence[Lines], lang: str, *, lowercase: bool) -> TextScorer:
     """BLEU over Moses tokens, as most papers report it. It is not comparable with sacreBLEU."""
-    metric = BLEU(lowercase, tokenize="none")
-    return Scorer(metric, references, lambda line: " ".join(moses_tokens(line, lang)))
+    metric, rules = BLEU(lowercase, tokenize="none"), base_language(lang)
+    return TextScorer(metric, references, lambda line: " ".join(moses_tokens(line, rules)))
 
 
-def bleu(translations: Lines, *references: Lines, **options: Any) -> Score:
-    scorer = bleu_scorer(references, **options)
-    return Score(scorer.score(translations), scorer.signature)
+def bleu(
+    translations: Lines, *references: Lines, lowercase: bool = False, lang: str = "en"
+) -> Score:
+    scorer = bleu_scorer(references, lowercase=lowercase, lang=lang)
+    return Score(corpus_score(scorer, translations), scorer.signature)
 
 
-def consistency(clean: Lines, noisy: Lines, **options: Any) -> float:
+def consistency(clean: Lines, noisy: Lines, *, lowercase: bool = False, lang: str = "en") -> float:
     """CONSIS: the harmonic mean of the two outputs' BLEU against each other."""
-    one, other = bleu(clean, noisy, **options).score, bleu(noisy, clean, **options).score
+    one = bleu(clean, noisy, lowercase=lowercase, lang=lang).score
+    other = bleu(noisy, clean, lowercase=lowercase, lang=lang).score
     return 2 * one * other / (one + other) if one + other else 0.0

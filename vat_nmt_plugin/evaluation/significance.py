@@ -4,9 +4,11 @@ Scores travel as arrays of [1 + resamples], the observed value first. Any functi
 a ratio or a mean over conditions, then has its interval and its test without further work.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+
+from .results import Gap
 
 LEVEL = 0.05
 _TIE = 1e-9
@@ -25,10 +27,11 @@ class Resampler:
         self._swaps[0] = 0
 
     def bootstrap(self, statistics: np.ndarray) -> np.ndarray:
-        return _weighted_sums(self._counts, statistics)
+        return _weighted_sums(self._counts, statistics.astype(float))
 
     def shuffle(self, ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Both systems' sums, after they exchange a random half of their segments."""
+        ours, theirs = ours.astype(float), theirs.astype(float)
         moved = _weighted_sums(self._swaps, theirs - ours)
         return ours.sum(0) + moved, theirs.sum(0) - moved
 
@@ -70,11 +73,11 @@ def seed_p_value(ours: Sequence[float], theirs: Sequence[float]) -> float:
     return float(ttest_ind_from_stats(*summaries, equal_var=False).pvalue)
 
 
-def verdict(versus: Mapping[str, float] | None) -> int:
+def verdict(versus: Gap | None) -> int:
     """1 or -1 for a difference beyond chance that shows in the first decimal, or else 0."""
-    if not versus or versus.get("p_holm", versus["p"]) >= LEVEL:
+    if not versus or versus.corrected_p >= LEVEL:
         return 0
-    return int(np.sign(round(versus["score"], 1)))
+    return int(np.sign(round(versus.score, 1)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

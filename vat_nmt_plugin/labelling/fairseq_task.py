@@ -3,21 +3,20 @@
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any, Optional
+from typing import Optional
 
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import II
 
 from ..compat.flag_fields import flag
-from ..corpora.plain import read_parallel
 from ..errors import refuse, refusing
 from ..storage.data_folder import DataFolder
 from ..tasks.noise_flags import LEXICON_HELP, NOISE_HELP, noise_mix
 from ..text.noise import MOVE_WORDS
 from .batches import LabelledTexts
 from .pretrained import DEFAULT_ENCODER, OWN_ENCODERS, pretrained_pieces
-from .scheme import FAIRSEQ_TASKS, LABEL, Scheme
+from .scheme import FAIRSEQ_TASKS, Scheme
 from .word_pieces import WordPieces
 
 
@@ -41,20 +40,19 @@ class SentenceClassification(FairseqTask):
         super().__init__(cfg)
         self.folder = DataFolder(Path(cfg.data or ""))
         with refusing():
-            manifest = self.folder.read_manifest()
-            if manifest.get("scheme", {}).get("task") != self.KIND:
+            manifest = self.folder.manifest
+            if not manifest.scheme or manifest.scheme.task != self.KIND:
                 refuse(f"{self.folder.path}: was not made by `vat-nmt prepare --task {self.KIND}`")
-            self.scheme, self.lang = Scheme(**manifest["scheme"]), manifest["settings"]["src"]
+            self.scheme, self.lang = Scheme.of(manifest.scheme), manifest.settings.src
             if cfg.encoder in OWN_ENCODERS:
                 self.pieces = WordPieces.load(self.folder.subwords)
             else:
                 self.pieces = pretrained_pieces(cfg.encoder)
 
-    def load_dataset(self, split: str, *_args: Any, **_options: Any) -> None:
+    def load_dataset(self, split: str, *_args: object, **_options: object) -> None:
         cfg, noise = self.cfg, None
         with refusing():
-            sides = (self.folder.text(split, x) for x in (self.lang, LABEL))
-            rows = list(read_parallel(*sides))
+            rows = list(self.folder.rows(split))
             if split == cfg.train_subset:
                 noise = noise_mix(cfg.source_noise, cfg.noise_lexicon, self.lang, Random())
         kinds = [kind.kind for kind, _ in noise.shares] if noise and self.scheme.is_tagging else []

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 
-from ..evaluation.comparison import Comparison
 from .scheme import Scheme
 
 
@@ -33,23 +31,16 @@ class LabelScorer:
         counts, _ = score_label_sequences([found], [right], "BIO", repair="conlleval")
         return 2 * counts.true_pos, counts.total_pos + counts.total_ref
 
-    def statistics(self, outputs: Sequence[str]) -> np.ndarray:
-        pairs = zip(outputs, self.references, strict=True)
-        return np.array([self._counts(*map(self.scheme.split, pair)) for pair in pairs], float)
+    def statistics(self, outputs: Sequence[Sequence[str]]) -> np.ndarray:
+        """[outputs, texts, 2]"""
+        split, tables = self.scheme.split, []
+        for lines in outputs:
+            pairs = zip(lines, self.references, strict=True)
+            tables.append([self._counts(split(found), split(right)) for found, right in pairs])
+        return np.array(tables, float)
 
     def scores(self, sums: np.ndarray) -> np.ndarray:
         return 100 * sums[:, 0] / sums[:, 1].clip(1)
 
     def score(self, outputs: Sequence[str]) -> float:
-        return float(self.scores(self.statistics(outputs).sum(0, keepdims=True))[0])
-
-
-class LabelComparison(Comparison):
-    sentence_metric = "accuracy"
-
-    def __init__(self, *args: Any, scheme: Scheme, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.scheme, self.metrics = scheme, label_metrics(scheme)
-
-    def _new_scorer(self, metric: str, root: str) -> LabelScorer:
-        return LabelScorer(metric, self.scheme, self.conditions[root].references[0])
+        return float(self.scores(self.statistics([outputs]).sum(1))[0])

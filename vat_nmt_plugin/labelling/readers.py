@@ -5,10 +5,9 @@ import json
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from ..corpora.plain import read_lines
-from ..corpora.tsv import is_quoted
+from ..corpora.tables import is_quoted, separator_of
 from ..errors import UserError
 from .conll import read_conll, read_conllu
 from .examples import Columns, Example, tagged
@@ -21,7 +20,7 @@ _TEXT_NAMES = (
 _LABEL_NAMES = (("label",), ("labels",), ("tag",), ("tags",))
 _LONGEST_SENTENCE = 500
 
-Record = tuple[int, Sequence[str], Sequence[Any]]  # its line, the columns' names, their values
+Record = tuple[int, Sequence[str], Sequence[object]]  # its line, the columns, their values
 
 
 def read_examples(path: Path, task: str, columns: Columns) -> Iterator[Example]:
@@ -59,26 +58,29 @@ def _as_sentences(rows: list[Example], path: Path) -> Iterator[Example]:
 
 def _table(path: Path, suffix: str) -> Iterator[Record]:
     if suffix == ".csv":
-        return _rows(path, "CSV")
+        return _rows(path, "CSV", separator_of(path))
     # Corpora leave quotes bare, and spreadsheets and data frames do not.
     if is_quoted(path) or next(read_lines(path), "").startswith('"'):
-        return _rows(path, "TSV", delimiter="\t")
+        return _rows(path, "TSV", "\t")
     try:
-        return iter(list(_rows(path, "TSV", delimiter="\t", quoting=csv.QUOTE_NONE)))
+        return iter(list(_rows(path, "TSV", "\t", quoted=False)))
     except UserError as bare:
         try:  # a quoted cell with a line break
-            return iter(list(_rows(path, "TSV", delimiter="\t")))
+            return iter(list(_rows(path, "TSV", "\t")))
         except UserError:
             raise bare from None
 
 
-def _rows(path: Path, name: str, **style: Any) -> Iterator[Record]:
-    reader = csv.reader((f"{line}\n" for line in read_lines(path)), strict=True, **style)
+def _rows(path: Path, name: str, separator: str, quoted: bool = True) -> Iterator[Record]:
+    lines = (f"{line}\n" for line in read_lines(path))
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, strict=True, delimiter=separator, quoting=quoting)
     header: list[str] = []
     start = 1
     try:
         for cells in reader:
-            if not "".join(cells).strip():
+            # Files that were joined repeat their header.
+            if not "".join(cells).strip() or _spelling(cells) == _spelling(header):
                 pass
             elif not header:
                 header = cells
@@ -91,6 +93,10 @@ def _rows(path: Path, name: str, **style: Any) -> Iterator[Record]:
             start = reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"{path}:{start}: not valid {name}: {error}") from None
+
+
+def _spelling(cells: Sequence[str]) -> list[str]:
+    return [cell.strip().casefold() for cell in cells]
 
 
 def _json_lines(path: Path) -> Iterator[Record]:
@@ -119,8 +125,9 @@ def _by_name(
                 most = "one text column" if task == "tag" else "one or two text columns"
                 raise UserError(f"{place}: expected {most}, and another for the label")
         for index in (*texts, label):
-            items = values[index] if isinstance(values[index], list) else [values[index]]
-            if (task != "tag" and items is values[index]) or not all(map(_is_plain, items)):
+            value = values[index]
+            items = value if task == "tag" and isinstance(value, list) else [value]
+            if not all(map(_is_plain, items)):
                 raise UserError(f"{path}:{number}: {names[index]!r} must be a text or a number")
         if task == "tag":
             if isinstance(cell := values[label], str) and cell[:1] + cell[-1:] == "[]":
@@ -137,7 +144,7 @@ def _is_plain(value: object) -> bool:
     return isinstance(value, str | int | float)
 
 
-def _items(value: Any) -> list[str]:
+def _items(value: object) -> list[str]:
     return [*map(str, value)] if isinstance(value, list) else str(value).split()
 
 
@@ -164,7 +171,7 @@ def _find(
             raise UserError(f"{place}: two columns are called {twice!r}; rename one")
         return [*map(folded.index, best)]
     if len(header) == 1 and any(mark in header[0] for mark in ";,\t"):
-        raise UserError(f"{place}: has one column; a .csv is parted by commas, and a .tsv by tabs")
+        raise UserError(f"{place}: has one column; a .tsv is parted by tabs")
     missing = next(name for name in choices[0] if name.strip().casefold() not in folded)
     found = ", ".join(repr(name[:30]) for name in header[:8])
     mend = "rename it" if or_usual else f"name it with --{role}-column"

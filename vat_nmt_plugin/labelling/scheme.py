@@ -9,11 +9,11 @@ from pathlib import Path
 
 from ..corpora.plain import Row
 from ..errors import UserError, needs_extra
+from ..storage.manifests import LabelSet
 from .examples import Columns, Example
 from .readers import read_examples
 
 FAIRSEQ_TASKS = {"classify": "sentence_classification", "tag": "token_classification"}
-TASKS = tuple(FAIRSEQ_TASKS)
 LABEL = "label"  # stands where a translation's folder has its target language
 MAX_LABELS = 10_000
 
@@ -30,8 +30,16 @@ class Scheme:
     label_column: str | None = None
 
     @classmethod
+    def of(cls, stored: LabelSet) -> "Scheme":
+        return cls(stored.task, stored.labels, stored.texts, stored.text_column, stored.label_column)
+
+    def stored(self) -> LabelSet:
+        columns = list(self.text_column), self.label_column
+        return LabelSet(self.task, list(self.labels), self.texts, *columns)
+
+    @classmethod
     def learn(cls, task: str, examples: Sequence[Example], columns: Columns) -> "Scheme":
-        """Labels that differ in letter case alone are one, spelt as they are most often."""
+        """Labels that differ only in letter case, or as 1 and 1.0 do, get one spelling."""
         counts = Counter(label for x in examples for label in _split(task, x.label))
         names = {*counts}
         # A few stray tags among entities are mistakes, which `checked` will then name.
@@ -67,7 +75,7 @@ class Scheme:
 
     def checked(self, examples: Iterable[Example], path: Path) -> list[Row]:
         """Texts with their labels as this scheme spells them."""
-        known = {label.casefold(): label for label in self.labels}
+        known = {_meaning(label): label for label in self.labels}
         rows: list[Row] = []
         for text, label, line in examples:
             if (texts := text.count("\t") + 1) != self.texts:
@@ -77,10 +85,10 @@ class Scheme:
                 usual = (
                     name[:1].upper().translate(_AS_BIO) + name[1:] if self.has_entities else name
                 )
-                if usual.casefold() not in known:
+                if _meaning(usual) not in known:
                     shown = listed(self.labels)
                     raise UserError(f"{path}:{line}: unknown label {name!r}; training has {shown}")
-                labels.append(known[usual.casefold()])
+                labels.append(known[_meaning(usual)])
             if labels:
                 rows.append((text, self.join(labels)))
         if not rows:
@@ -105,4 +113,12 @@ def _split(task: str, label: str) -> list[str]:
 
 
 def _commonest_spellings(labels: Iterable[str]) -> set[str]:
-    return {*{x.casefold(): x for x, _ in reversed(Counter(labels).most_common())}.values()}
+    spellings: dict[str, str] = {}
+    for label, _ in Counter(labels).most_common():
+        spellings.setdefault(_meaning(label), label)
+    return set(spellings.values())
+
+
+def _meaning(label: str) -> str:
+    """A data frame with a gap in it writes the class 1 as 1.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label).casefold()

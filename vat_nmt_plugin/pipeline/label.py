@@ -1,89 +1,14 @@
-"""A trained classifier or tagger at work on raw lines."""
+"""From a run to a classifier or tagger of raw lines."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import count, islice
 from pathlib import Path
 
-import torch
-from torch import Tensor
-
-from ..storage.checkpoints import Checkpoint, read_checkpoint
-from ..decoding.stored_model import StoredLabeller
-from ..errors import UserError
-from ..labelling.batches import net_input_of
-from ..labelling.model import Labeller
-from ..labelling.scheme import Scheme
-from ..labelling.word_pieces import Encoded, WordPieces
-
-_BATCH_PIECES = 2048  # stays in the processor's cache
+from ..labelling.line_labeller import LineLabeller
+from ..labelling.stored_labeller import StoredLabeller
+from ..storage.checkpoints import Checkpoint
 
 
-class Predictor:
-    def __init__(
-        self, stored: StoredLabeller | Path | str, checkpoint: Checkpoint | None = None
-    ) -> None:
-        if not isinstance(stored, StoredLabeller):
-            stored = StoredLabeller.of_run(Path(stored))
-        self.scheme, self.pieces = stored.scheme, WordPieces.load(stored.run.subwords)
-        checkpoint = checkpoint or read_checkpoint(stored.checkpoint)
-        sizes = self.scheme.texts, len(self.scheme.labels)
-        try:
-            args = checkpoint["cfg"]["model"]
-            self.model = Labeller(args, self.pieces, *sizes, stored=stored.run.subwords)
-            self.model.load_state_dict(checkpoint["model"])
-        except (RuntimeError, AttributeError):
-            raise UserError(f"{stored.checkpoint}: its weights do not fit the run") from None
-        self.model.eval().requires_grad_(False)
-
-    def label(self, lines: Sequence[str]) -> list[str]:
-        """One label for each line, or its words' tags between spaces. A blank line stays blank."""
-        return self._label([normalised(line, self.scheme) for line in lines])
-
-    def _label(self, texts: Sequence[str]) -> list[str]:
-        rows, counts = self.logits([text for text in texts if text])
-        names = (self.scheme.labels[number] for number in rows.argmax(-1).tolist())
-        answers = (self.scheme.join(list(islice(names, size))) for size in counts)
-        return [next(answers) if text else "" for text in texts]
-
-    def labelling(self, name: object) -> Callable[[Sequence[str]], list[str]]:
-        """`label` for one stretch after another of the file `name`, whose lines a fault names."""
-        numbers = count(1)
-
-        def label(lines: Sequence[str]) -> list[str]:
-            numbered = zip(lines, numbers, strict=False)
-            return self._label([normalised(x, self.scheme, f"{name}:{n}: ") for x, n in numbered])
-
-        return label
-
-    @torch.inference_mode()
-    def logits(self, texts: Sequence[str]) -> tuple[Tensor, list[int]]:
-        """[texts or words, labels] in reading order, and how many of the rows each text has."""
-        tagging = self.scheme.is_tagging
-        encoded = [self.pieces.encode(text, tagging=tagging) for text in texts]
-        windows = [window for own in encoded for window in own]
-        sizes = [len(window.groups) if tagging else 1 for window in windows]
-        order = sorted(range(len(windows)), key=lambda index: -len(windows[index].ids))
-        found = [
-            self.model(**net_input_of(batch, self.pieces.pad))
-            for batch in _batches([windows[index] for index in order])
-        ]
-        rows = torch.cat(found) if found else torch.empty(0, len(self.scheme.labels))
-        owners = torch.tensor([index for index in order for _ in range(sizes[index])])
-        counts = [sum(len(x.groups) for x in own) if tagging else 1 for own in encoded]
-        return rows[owners.argsort(stable=True)], counts
-
-
-def normalised(line: str, scheme: Scheme, place: str = "") -> str:
-    """With single spaces, and a tab only between the texts of a pair."""
-    if scheme.texts == 1 or not line.strip():
-        return " ".join(line.split())
-    if (found := line.count("\t") + 1) != 2:
-        raise UserError(f"{place}expected a pair of texts parted by a tab, found {found}")
-    return "\t".join(" ".join(text.split()) for text in line.split("\t"))
-
-
-def _batches(longest_first: list[Encoded]) -> Iterator[list[Encoded]]:
-    start = 0
-    while start < len(longest_first):
-        size = max(_BATCH_PIECES // max(len(longest_first[start].ids), 1), 1)
-        yield longest_first[start : (start := start + size)]
+class Predictor(LineLabeller):
+    def __init__(self, run: Path | str, checkpoint: Checkpoint | None = None) -> None:
+        """Load a run's chosen model, or `checkpoint` with the run's vocabulary."""
+        stored = StoredLabeller.of_run(Path(run), finished=checkpoint is None)
+        super().__init__(stored.run, stored.task.scheme, checkpoint)

@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..choices import DEVICE, ENGINE
-from ..choices import DEVICES as DEVICES
-from ..choices import ENGINES as ENGINES
+from ..choices import BEAM, DEVICE, ENGINE
 from ..decoding.engines import open_sentence_model
 from ..decoding.line_translator import GlossarySource, LineTranslator
-from ..decoding.search import BEAM, Search
+from ..decoding.search import Search
 from ..decoding.stored_model import StoredModel
 
 if TYPE_CHECKING:

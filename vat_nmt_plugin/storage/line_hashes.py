@@ -22,7 +22,7 @@ def hash_lines(lines: Iterable[str]) -> np.ndarray:
 
 def write_hashes(path: Path, lines: Iterable[str]) -> None:
     with atomic(path) as draft:
-        draft.write_bytes(np.unique(hash_lines(lines)).tobytes())
+        draft.write_bytes(np.unique(hash_lines(filter(str.strip, lines))).tobytes())
 
 
 def read_hashes(path: Path) -> np.ndarray:

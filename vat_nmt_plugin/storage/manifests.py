@@ -2,6 +2,7 @@
 
 from msgspec import field
 
+from ..choices import BEAM
 from .records import Record
 
 FORMAT_VERSION = 4
@@ -58,7 +59,7 @@ class Backtranslation(Record):
     """How synthetic sources are made."""
 
     method: str = "beam"
-    beam: int = 5
+    beam: int = BEAM
     topk: int = 10
     ratio: float | None = None  # synthetic pairs for each real one; None: all the text
     upsample: int = 1

@@ -9,6 +9,15 @@ from ..errors import UserError
 from .files import sha256, write_json, write_text
 
 
+def begins_with_key(path: Path, key: str) -> bool:
+    """Whether it is a JSON file as `write_json` lays one out, with that key first."""
+    start = f'{{\n  "{key}"'.encode()
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(len(start)) == start
+
+
 class OwnFiles:
     """Knows them by a hidden list of their hashes, and touches no others."""
 
@@ -16,9 +25,8 @@ class OwnFiles:
         """`summary` is the command's JSON file, which names `first_key` near its start."""
         self.folder = summary.parent
         self._listing = summary.with_name(f".{summary.stem}.files")
-        is_own = summary.is_file() and f'"{first_key}"'.encode() in summary.read_bytes()[:100]
         # Folders of format version 3 have no list. There, the names that we use are our own.
-        self._is_unlisted = is_own and not self._listing.exists()
+        self._is_unlisted = begins_with_key(summary, first_key) and not self._listing.exists()
         self._listed: dict[str, list[str]] = {}
         if self._listing.exists():
             self._listed = json.loads(self._listing.read_bytes())

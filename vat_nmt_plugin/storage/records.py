@@ -1,12 +1,13 @@
 """Typed records, and the JSON files that hold them."""
 
+import json
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from ..errors import UserError
-from .files import write_json
+from .files import write_text
 
 
 class Record(msgspec.Struct, forbid_unknown_fields=True):
@@ -19,10 +20,16 @@ T = TypeVar("T")
 def parse_record(content: object, kind: type[T], origin: object) -> T:
     """Check plain values, as JSON or YAML gives them. `origin` names their file in a message."""
     try:
-        return msgspec.convert(content, kind)
+        return msgspec.convert(content, kind, dec_hook=lambda _path_type, text: Path(text))
     except msgspec.ValidationError as error:
         raise UserError(f"{origin}: {error}") from None
 
 
 def write_record(path: Path, record: Record) -> None:
-    write_json(path, msgspec.to_builtins(record))
+    write_text(path, as_json(record))
+
+
+def as_json(content: object) -> str:
+    """Records and paths may be anywhere in it."""
+    plain = msgspec.to_builtins(content, enc_hook=str)
+    return json.dumps(plain, indent=2, ensure_ascii=False) + "\n"

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..errors import UserError
 from .data_folder import DataFolder
 from .folder import Folder, hash_vocabulary
 from .manifests import RunManifest
@@ -52,3 +53,18 @@ class RunFolder(Folder[RunManifest]):
 
     def vocabulary_sha256(self) -> str:
         return hash_vocabulary(self.path, self.subwords)
+
+    def checked_manifest(self, finished: bool) -> RunManifest:
+        """Of a run whose model is about to be used."""
+        manifest = self.manifest
+        if finished and not self.model.exists():
+            raise UserError(
+                f"{self.model}: no such file; run `vat-nmt train` again to finish the run"
+            )
+        recorded = manifest.run_vocabulary_sha256 or manifest.vocabulary_sha256
+        if recorded and recorded != self.vocabulary_sha256():
+            raise UserError(
+                f"{self.path}: its dict.*.txt or subwords/ are not those it was trained with; "
+                "copy them again from the prepared data"
+            )
+        return manifest

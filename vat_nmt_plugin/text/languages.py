@@ -56,6 +56,10 @@ def closeness(name: str, code: str) -> int:
     return 0 if _CODE_WITH_SCRIPT.match(code) else _SAME_LANGUAGE
 
 
+def is_language_code(code: str) -> bool:
+    return langcodes.tag_is_valid(code)
+
+
 def is_language_name(name: str) -> bool:
     """Whether it is a two-letter code or the English name of a language that has one."""
     return name.strip().casefold() in _common_names()

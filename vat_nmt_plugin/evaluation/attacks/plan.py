@@ -1,19 +1,20 @@
 """The settings of an attack."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import field
+
+from ...choices import BEAM, SEED
 from ...errors import UserError, require_choice, require_count
+from ...storage.records import Record
 from ...text.words import Sentence
 
 METHODS = ("pwws", "genetic", "gradient-word", "gradient-char")
 DEBIAN_WORDNET = Path("/usr/share/wordnet")
 
 
-@dataclass(frozen=True)
-class Attack:
-    method: Sequence[str] = ("pwws",)
+class Attack(Record):
+    method: list[str] = field(default_factory=lambda: ["pwws"])
     sentences: int = 200
     budget: float = 0.2
     wordnet: Path | None = None
@@ -21,8 +22,8 @@ class Attack:
     language_model: str | None = None
     population: int = 60
     generations: int = 20
-    seed: int = 1
-    beam: int = 5
+    seed: int = SEED
+    beam: int = BEAM
 
     def __post_init__(self) -> None:
         for method in self.method:

@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from ..metrics import Lines, Scorer, bleu, chrf_scorer
-
-
-def _by_sentence(scorer: Scorer, lines: Lines) -> np.ndarray:
-    return scorer.scores(scorer.statistics(lines)) / 100
+from ..metrics import bleu, chrf_scorer, segment_scores
+from ..task import Lines
 
 
 def attack_scores(
@@ -16,12 +13,12 @@ def attack_scores(
     after: Lines,
     *references: Lines,
     lowercase: bool = False,
-    lang: str = "",
+    lang: str = "en",
 ) -> dict[str, float]:
     """Percentages. An attack succeeds if the output loses more meaning than the input."""
-    similarity = _by_sentence(chrf_scorer([sources]), attacked)
+    similarity = segment_scores(chrf_scorer([sources]), attacked) / 100
     scorer = chrf_scorer(references, lowercase=lowercase)
-    clean, damaged = _by_sentence(scorer, before), _by_sentence(scorer, after)
+    clean, damaged = segment_scores(scorer, before), segment_scores(scorer, after)
     drop = np.divide(clean - damaged, clean, out=np.zeros_like(clean), where=clean > damaged)
     return {
         "success": float(100 * np.mean(similarity + drop > 1)),

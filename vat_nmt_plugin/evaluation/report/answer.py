@@ -1,98 +1,115 @@
 """Who is more robust, to what, by how much, and whether that is chance: in sentences."""
 
-from typing import Any
-
 from ..conditions import CLEAN
+from ..results import Answer, Gap, Results, Scores
 from ..significance import LEVEL, verdict
 from .names import NAMES, capitalised
 
-Results = dict[str, Any]
+# By the signs of two gaps: in the score under noise, and in the share of the clean score kept.
+# A system that says nothing useful loses nothing to noise, so a share alone earns no verdict.
+_UNDER_NOISE = {
+    (1, 1): "{name} is more robust than {baseline}",
+    (1, 0): "{name} scores higher than {baseline} under noise, but loses a similar share to it",
+    (1, -1): "{name} scores higher than {baseline} under noise, but loses a larger share to it",
+    (1, None): "{name} scores higher than {baseline} under noise",
+    (0, 1): "{name} loses a smaller share to noise than {baseline}, but scores no higher under it",
+    (0, 0): "{name} and {baseline} do not differ in robustness beyond chance",
+    (0, -1): "{name} loses a larger share to noise than {baseline}, but scores no lower under it",
+    (0, None): "{name} and {baseline} do not differ in robustness beyond chance",
+    (-1, 1): "{name} scores lower than {baseline} under noise",
+    (-1, 0): "{name} scores lower than {baseline} under noise, but loses a similar share to it",
+    (-1, -1): "{name} is less robust than {baseline}",
+    (-1, None): "{name} scores lower than {baseline} under noise",
+}
+_ON_CLEAN_TEXT = {
+    1: "{name} scores higher than {baseline}",
+    0: "{name} does not differ beyond chance from {baseline}",
+    -1: "{name} scores lower than {baseline}",
+}
 
 
-def answers(results: Results) -> list[dict[str, Any]]:
+def answers(results: Results) -> list[Answer]:
     """One headline, with its details, for each system other than the baseline."""
-    others = [name for name in results["systems"] if name != results["baseline"]]
-    return [_against_baseline(results, name) for name in others] or [_alone(results)]
+    others = [name for name in results.systems if name != results.baseline]
+    found = [_against_baseline(results, name) for name in others] or [_alone(results)]
+    for facts in results.conditions.values():
+        if facts.seen_in_training:
+            name = results.test_set if facts.label == CLEAN else facts.label
+            found[-1].details.append(
+                f"Left out of {name}, since a system was trained on them: "
+                f"{facts.seen_in_training:,} of {facts.lines + facts.seen_in_training:,} lines."
+            )
+    return found
 
 
-def _evidence(versus: dict[str, float]) -> str:
-    p = versus.get("p_holm", versus["p"])
-    doubt = "" if p < LEVEL else ", may be chance"
-    bounds = f"95% interval {versus['low']:+.1f} to {versus['high']:+.1f}"
-    return f"{versus['score']:+.1f}; {bounds}; p = {p:.3f}{doubt}"
-
-
-def _against_baseline(results: Results, name: str) -> dict[str, Any]:
-    baseline, system = results["baseline"], results["systems"][name]
-    main, title = results["metric"], NAMES[results["metric"]]
-    clean = system["conditions"].get(CLEAN, {}).get(main, {})
-    robust, noisy = (system["overall"].get(metric, {}) for metric in ("robust", main))
+def _against_baseline(results: Results, name: str) -> Answer:
+    system, metric, title = results.systems[name], results.metric, NAMES[results.metric]
+    clean = system.conditions.get(CLEAN, Scores())
     details = []
     for words, estimate, unit in (
-        (f"Share of clean {title} kept under noise", robust, "%"),
-        (f"{title} under noise", noisy, ""),
-        (f"{title} on clean text", clean, ""),
+        (f"{title} under noise", system.overall.of(metric), ""),
+        (f"{title} on clean text", clean.of(metric), ""),
+        (f"Share of clean {title} kept under noise", system.overall.robust, "%"),
     ):
-        if versus := estimate.get("versus"):
-            ours, theirs = estimate["score"], estimate["score"] - versus["score"]
+        if estimate and estimate.versus:
+            ours, theirs = estimate.score, estimate.score - estimate.versus.score
             details.append(
                 f"{capitalised(words)}: {ours:.1f}{unit} against {theirs:.1f}{unit} "
-                f"({_evidence(versus)})."
+                f"({_evidence(estimate.versus)})."
             )
-    tests = {
-        results["conditions"][condition]["label"]: row[main]["versus"]
-        for condition, row in system["conditions"].items()
-        if "versus" in row[main]
-    }
-    for word, sign in (("Higher", 1), ("Lower", -1)):
-        found = [(label, test["score"]) for label, test in tests.items() if verdict(test) == sign]
-        if found:
-            listing = (f"{x} ({gap:+.1f})" for x, gap in sorted(found, key=lambda f: -abs(f[1])))
-            details.append(f"{word} {title} beyond chance on: {', '.join(listing)}.")
-    used = [" and ".join(results["systems"][x].get("optimizers", [])) for x in (name, baseline)]
-    if all(used) and used[0] != used[1]:
+    details += _conditions_won_and_lost(results, name)
+
+    ours_by = " and ".join(system.optimizers)
+    theirs_by = " and ".join(results.systems[results.baseline].optimizers)
+    if ours_by and theirs_by and ours_by != theirs_by:
         details.append(
-            f"{name} was trained with {used[0]} and {baseline} with {used[1]}, so part of any gap "
-            "may be the optimiser's."
+            f"{name} was trained with {ours_by} and {results.baseline} with {theirs_by}, so part "
+            "of any gap may be the optimiser's."
         )
-
-    def sign_of(estimate: dict[str, Any]) -> int:
-        return verdict(estimate.get("versus"))
-
-    level = {1: "higher", -1: "lower"}.get(sign_of(noisy if "versus" in noisy else clean))
-    if "versus" not in noisy and "versus" not in clean:
-        headline = f"{name} and {baseline} share no translations of the main test set"
-    elif "versus" not in noisy:
-        scores = f"scores {level} than" if level else "does not differ beyond chance from"
-        headline = f"{name} {scores} {baseline} on clean text; no added noise was compared"
-    elif kept := sign_of(robust):
-        headline = f"{name} is {'more' if kept > 0 else 'less'} robust than {baseline}"
-        if level and sign_of(noisy) != kept:
-            headline += f", yet scores {level} under noise"
-    elif level:
-        headline = f"{name} scores {level} than {baseline} under noise"
-        if "versus" in robust:
-            headline += ", but loses a similar share to it"
-    else:
-        headline = f"{name} and {baseline} do not differ in robustness beyond chance"
-    return {"headline": f"{headline}.", "details": details}
+    overall = system.overall
+    headline = _headline(clean.versus(metric), overall.versus(metric), overall.versus("robust"))
+    return Answer(headline.format(name=name, baseline=results.baseline) + ".", details)
 
 
-def _alone(results: Results) -> dict[str, Any]:
-    name, system = results["baseline"], results["systems"][results["baseline"]]
-    rows, main = system["conditions"], results["metric"]
-    first = CLEAN if CLEAN in rows else next(iter(rows))
-    label = "clean text" if first == CLEAN else results["conditions"][first]["label"]
-    headline = f"{name} scores {rows[first][main]['score']:.1f} {NAMES[main]} on {label}"
-    if robust := system["overall"].get("robust"):
-        headline += f" and keeps {robust['score']:.0f}% of that under noise"
+def _headline(clean: Gap | None, noisy: Gap | None, share: Gap | None) -> str:
+    if noisy:
+        return _UNDER_NOISE[verdict(noisy), verdict(share) if share else None]
+    if clean:
+        return f"{_ON_CLEAN_TEXT[verdict(clean)]} on clean text; no added noise was compared"
+    return "{name} and {baseline} share no translations of the main test set"
+
+
+def _evidence(gap: Gap) -> str:
+    doubt = "" if gap.corrected_p < LEVEL else ", may be chance"
+    bounds = f"95% interval {gap.low:+.1f} to {gap.high:+.1f}"
+    return f"{gap.score:+.1f}; {bounds}; p = {gap.corrected_p:.3f}{doubt}"
+
+
+def _conditions_won_and_lost(results: Results, name: str) -> list[str]:
+    gaps = {}
+    for condition, scores in results.systems[name].conditions.items():
+        if gap := scores.versus(results.metric):
+            gaps[results.conditions[condition].label] = gap
+    widest_first = sorted(gaps.items(), key=lambda item: -abs(item[1].score))
+    sentences = []
+    for word, sign in (("Higher", 1), ("Lower", -1)):
+        found = [f"{label} ({gap.score:+.1f})" for label, gap in widest_first if verdict(gap) == sign]
+        if found:
+            sentences.append(f"{word} {NAMES[results.metric]} beyond chance on: {', '.join(found)}.")
+    return sentences
+
+
+def _alone(results: Results) -> Answer:
+    name, system = results.baseline, results.systems[results.baseline]
+    first = CLEAN if CLEAN in system.conditions else next(iter(system.conditions))
+    label = "clean text" if first == CLEAN else results.conditions[first].label
+    headline = f"{name} scores {results.score(name, first):.1f} {NAMES[results.metric]} on {label}"
+    if system.overall.robust:
+        headline += f" and keeps {system.overall.robust.score:.0f}% of that under noise"
     kept = sorted(
-        (row["robust"]["score"], results["conditions"][condition]["label"])
-        for condition, row in rows.items()
-        if "robust" in row
+        (scores.robust.score, results.conditions[condition].label)
+        for condition, scores in system.conditions.items()
+        if scores.robust
     )
     weakest = ", ".join(f"{label} ({share:.0f}%)" for share, label in kept[:3])
-    return {
-        "headline": f"{headline}.",
-        "details": [f"It keeps least under: {weakest}."] if kept else [],
-    }
+    return Answer(f"{headline}.", [f"It keeps least under: {weakest}."] if kept else [])

@@ -1,7 +1,13 @@
 """What the metrics are called in prose."""
 
-NAMES = {"bleu": "BLEU", "chrf": "chrF", "accuracy": "accuracy", "f1": "entity F1"}
+NAMES = {
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "chrf++": "chrF++",
+    "accuracy": "accuracy",
+    "f1": "entity F1",
+}
 
 
 def capitalised(text: str) -> str:
-    return text if text == NAMES["chrf"] else text[:1].upper() + text[1:]
+    return text if text.startswith(NAMES["chrf"]) else text[:1].upper() + text[1:]

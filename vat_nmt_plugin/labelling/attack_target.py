@@ -1,50 +1,26 @@
-"""A model under attack: what a search may ask of it, and how the outcome is scored."""
+"""A classifier or tagger under attack."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, partial
-from typing import Any
 
 import numpy as np
 import torch
 
-from ...decoding.stored_model import StoredLabeller, StoredModel
-from ...labelling.metrics import LabelScorer, label_metrics
-from ...pipeline.label import Predictor
-from ...pipeline.translate import Translator
-from ...text.words import Sentence
-from ..metrics import Lines, bleu
-from .reference_loss import ReferenceLoss
-from .success import attack_scores
+from ..text.words import Sentence
+from .line_labeller import LineLabeller
+from .metrics import LabelScorer, label_metrics
 
-
-class TranslationTarget(ReferenceLoss):
-    def __init__(self, stored: StoredModel, *, beam: int, lowercase: bool) -> None:
-        super().__init__(stored)
-        self._translator = cache(partial(Translator, stored, beam=beam))  # loaded when it is due
-        self._scoring: dict[str, Any] = {"lowercase": lowercase, "lang": self.subwords.tgt}
-
-    def outputs(self, sources: Sequence[str]) -> list[str]:
-        return self._translator().translate(sources)
-
-    def sentence(self, source: str) -> Sentence:
-        return Sentence.of(source)
-
-    def scores(self, outputs: Lines, references: Sequence[Lines]) -> dict[str, float]:
-        return {"bleu": bleu(outputs, *references, **self._scoring).score}
-
-    def damage(self, texts: Sequence[Lines], references: Sequence[Lines]) -> dict[str, float]:
-        """`texts`: the sources before and after the attack, then the outputs before and after."""
-        return attack_scores(*texts, *references, **self._scoring)
+Lines = Sequence[str]
 
 
 class LabelTarget:
     """A classifier is beaten once its label is wrong. A tagger's loss is raised all the way."""
 
-    def __init__(self, stored: StoredLabeller) -> None:
-        self.predictor, self.scheme = Predictor(stored), stored.scheme
-        self.outputs = self.predictor.label
+    is_often_sorted = True  # by label
+
+    def __init__(self, predictor: LineLabeller) -> None:
+        self.predictor, self.scheme = predictor, predictor.scheme
         self.goal = np.inf if self.scheme.is_tagging else 1e-12
         self._numbers = {label: number for number, label in enumerate(self.scheme.labels)}
 
@@ -56,6 +32,9 @@ class LabelTarget:
             yield pool
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def outputs(self, sources: Lines) -> list[str]:
+        return self.predictor.label(sources)
 
     def fits(self, source: str, _reference: str) -> bool:
         pieces = self.predictor.pieces
@@ -78,8 +57,7 @@ class LabelTarget:
         return (probs.scatter(1, right, 0.0).amax(-1) - probs.gather(1, right)[:, 0]).tolist()
 
     def word_vectors(self, words: Sequence[str]) -> np.ndarray:
-        embeddings: Any = self.predictor.model.encoder.embed_tokens
-        table = embeddings.weight.numpy()
+        table = self.predictor.model.encoder.embed_tokens.weight.numpy()
         pieces = self.predictor.pieces
         return np.stack([table[pieces.of_word(word) or [pieces.pad]].mean(0) for word in words])
 
@@ -90,9 +68,6 @@ class LabelTarget:
     def damage(self, texts: Sequence[Lines], references: Sequence[Lines]) -> dict[str, float]:
         """Success is the share of the texts with a right label that have fewer afterwards."""
         scorer = LabelScorer("accuracy", self.scheme, references[0])
-        before, after = (scorer.statistics(outputs)[:, 0] for outputs in texts[2:])
+        before, after = scorer.statistics(texts[2:])[..., 0]
         success = 100 * np.sum(after < before) / max(int(np.sum(before > 0)), 1)
         return self.scores(texts[3], references) | {"success": float(success)}
-
-
-Target = TranslationTarget | LabelTarget

@@ -9,28 +9,30 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...corpora.cleaning import MAX_PIECES
-from ...criterions.model_support import choose_passes
-from ...decoding.open_model import FairseqDecoder
-from ...decoding.search import Search
-from ...decoding.stored_model import StoredModel
-from ...models.packed_passes import PackedPasses
-from ...models.passes import Passes
-from ...objectives.precision import Precision
-from ...text.case_markers import MARKERS
-from ...text.unicode_form import Alphabet, canonical
-from ...text.words import Sentence
-from .search import Swaps
+from ..criterions.model_support import choose_passes
+from ..models.packed_passes import PackedPasses
+from ..models.passes import Passes
+from ..objectives.precision import Precision
+from ..text.case_markers import MARKERS
+from ..text.unicode_form import Alphabet, canonical
+from ..text.words import Sentence
+from ..evaluation.attacks.search import Swaps
+from .fairseq_decoder import FairseqDecoder
+from .loading import load_model
+from .search import Search
+from .stored_model import StoredModel
 
 _BATCH_PIECES = 2048
+_MOST_PIECES = 250
 
 
 class ReferenceLoss:
     goal = np.inf  # no damage ends a search early
 
     def __init__(self, stored: StoredModel) -> None:
-        self.subwords, self.decoder = stored.subwords, FairseqDecoder(stored, Search())
+        self.subwords, self.decoder = stored.subwords, FairseqDecoder(load_model(stored), Search())
         self.model = self.decoder.model.requires_grad_(False)
+        self._tags = stored.source_tag.split(), stored.target_tag.split()
         self._alphabet = Alphabet(self.decoder.sources.symbols)
         self._passes = choose_passes(self.model, searches=False)[0]
 
@@ -50,7 +52,7 @@ class ReferenceLoss:
 
     def fits(self, source: str, reference: str) -> bool:
         lengths = len(self._pieces(source)), len(self._target(reference))
-        return max(lengths) <= min(MAX_PIECES, min(self.model.max_positions()) // 2)
+        return max(lengths) <= min(_MOST_PIECES, min(self.model.max_positions()) // 2)
 
     @torch.inference_mode()
     def __call__(self, reference: str, sources: Sequence[str]) -> list[float]:
@@ -66,12 +68,8 @@ class ReferenceLoss:
         self, sentence: Sentence, reference: str, swaps: Swaps, moves: Sequence[tuple[int, str]]
     ) -> list[float]:
         """How much each further swap should raise the loss, to first order in the embeddings."""
-        current, target = (
-            Sentence(
-                [swaps.get(place, word) for place, word in enumerate(sentence.words)], sentence.gaps
-            ),
-            self._target(reference),
-        )
+        words = [swaps.get(place, word) for place, word in enumerate(sentence.words)]
+        current, target = Sentence(words, sentence.gaps), self._target(reference)
         pieces = self._pieces(current.with_swaps({}))
         is_text = torch.tensor([[piece not in MARKERS] for piece in [*pieces, "</s>"]])
         passes = self._run([pieces], target)
@@ -91,14 +89,17 @@ class ReferenceLoss:
     def word_vectors(self, words: Sequence[str]) -> np.ndarray:
         """The mean embedding of each word's pieces."""
         table, index = self.model.encoder.embed_tokens.weight.numpy(), self.decoder.sources.index
-        spelt = ([x for x in self._pieces(word) if x not in MARKERS] or [""] for word in words)
+        no_text = (*MARKERS, *self._tags[0])
+        spelt = ([x for x in self._pieces(word) if x not in no_text] or [""] for word in words)
         return np.stack([table[[*map(index, pieces)]].mean(0) for pieces in spelt])
 
     def _pieces(self, source: str) -> list[str]:
-        return self.subwords.encode(self._alphabet.spell(canonical(source)), self.subwords.src)
+        text = self._alphabet.spell(canonical(source))
+        return self._tags[0] + self.subwords.encode(text, self.subwords.src)
 
     def _target(self, reference: str) -> Tensor:
-        pieces, targets = self.subwords.encode(reference, self.subwords.tgt), self.decoder.targets
+        pieces = self._tags[1] + self.subwords.encode(reference, self.subwords.tgt)
+        targets = self.decoder.targets
         return torch.tensor([*map(targets.index, pieces), targets.eos()])
 
     def _run(self, batch: list[list[str]], target: Tensor) -> Passes:

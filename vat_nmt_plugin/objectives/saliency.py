@@ -1,6 +1,7 @@
 """How much each input token moves each part of a latent."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -8,9 +9,33 @@ from torch import Tensor
 from torch.autograd import forward_ad
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ..objectives.bottlenecks import Bottleneck, Gaussian
+from ..errors import UserError
+from .bottlenecks import Bottleneck, Gaussian, HeadsBottleneck
 
 _COPIES_AT_ONCE = 64
+MAX_PIECES = 64  # time grows with the square of the length, and a wider figure is unreadable
+
+
+class Influence(NamedTuple):
+    output: str
+    tokens: list[str]
+    parts: list[str]
+    values: list[list[float]]  # [parts, tokens]
+
+
+def require_length(pieces: int, most: int = MAX_PIECES) -> None:
+    if not 0 < pieces <= most:
+        raise UserError(f"the sentence has {pieces} subwords; saliency takes 1 to {most}")
+
+
+def part_names(bottleneck: Bottleneck | None, width: int, parts: int) -> list[str]:
+    if isinstance(bottleneck, HeadsBottleneck):
+        heads = bottleneck.views.out_features // bottleneck.latent
+        return [f"Head {index + 1}" for index in range(heads)]
+    size = bottleneck.latent if bottleneck else width
+    if size % parts:
+        raise UserError(f"--parts {parts} must divide the latent size, {size}")
+    return [f"Part {index + 1}" for index in range(parts)]
 
 
 def latent_parts(state: Tensor, bottleneck: Bottleneck | None, parts: int) -> list[Tensor]:
