@@ -50,7 +50,11 @@ fi
 
 echo "setup: installing into .venv; the first time takes a few minutes" >&2
 [[ -x .venv/bin/pip ]] || create_venv
-if ! pip show --quiet torch 2>/dev/null && ! nvidia-smi -L >/dev/null 2>&1; then
+# A cluster's login node has no GPU of its own, but Slurm knows those of the other nodes.
+has_gpus() {
+  nvidia-smi -L >/dev/null 2>&1 || [[ $(sinfo --noheader --format %G 2>/dev/null) == *gpu* ]]
+}
+if ! pip show --quiet torch 2>/dev/null && ! has_gpus; then
   install_cpu_torch
 fi
 # Where fairseq has no wheel it builds against these. In isolation it would fetch its own torch.

@@ -14,3 +14,4 @@ SEED = 1
 METRICS = ("bleu", "chrf", "chrf++")  # by which a translation model can be chosen
 LABEL_TASKS = ("classify", "tag")
 HEADS = 4  # of a bottleneck, and the slices of a saliency map
+RECIPE, SIZE = "robust", "tiny"

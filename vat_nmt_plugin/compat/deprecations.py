@@ -3,7 +3,7 @@
 import warnings
 
 # Deprecations inside fairseq, which its users cannot act on.
-for _message in (
+_MESSAGES = (
     r"hydra\.experimental\.\w+\(\) is no longer experimental",
     r"\s*The version_base parameter is not specified",
     r"(?s).*hydra\.cc/docs/.*upgrades",
@@ -11,5 +11,9 @@ for _message in (
     r"`torch\.cuda\.amp\.\w+\(args\.\.\.\)` is deprecated",
     r"Support for mismatched key_padding_mask and attn_mask",
     r"'pin_memory' argument is set as true",
-):
-    warnings.filterwarnings("ignore", message=_message)
+)
+
+
+def silence() -> None:
+    for message in _MESSAGES:
+        warnings.filterwarnings("ignore", message=message)

@@ -4,7 +4,7 @@ from dataclasses import field
 from typing import Any
 
 
-def flag(default: Any, help_text: str) -> Any:
+def flag(default: object, help_text: str) -> Any:
     return field(default=default, metadata={"help": help_text})
 
 

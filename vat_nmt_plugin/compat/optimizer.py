@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import torch
 from fairseq.optim import FairseqOptimizer, register_optimizer
@@ -21,7 +20,7 @@ class FusedAdamConfig(FairseqAdamConfig):
 class TorchFusedAdam(FairseqAdam):
     KIND: type[torch.optim.AdamW] = torch.optim.AdamW
 
-    def __init__(self, cfg: Any, params: Iterable[torch.nn.Parameter]) -> None:
+    def __init__(self, cfg: FusedAdamConfig, params: Iterable[torch.nn.Parameter]) -> None:
         FairseqOptimizer.__init__(self, cfg)
         if cfg.fp16_adam_stats:
             refuse(
@@ -41,7 +40,7 @@ class TorchFusedAdam(FairseqAdam):
 class Muon(TorchFusedAdam):
     KIND = MuonWithAdam
 
-    def __init__(self, cfg: Any, params: Iterable[torch.nn.Parameter]) -> None:
+    def __init__(self, cfg: FusedAdamConfig, params: Iterable[torch.nn.Parameter]) -> None:
         super().__init__(cfg, params)
         if not any(map(is_hidden_matrix, self.params)):
             refuse("--optimizer muon found no matrices; with --fp16, add --fp16-no-flatten-grads")

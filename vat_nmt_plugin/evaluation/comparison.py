@@ -8,6 +8,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from ..text.items import find_items
 from ..text.noise import INSERTING
 from .conditions import CLEAN, Condition
 from .outputs import Outputs
@@ -173,6 +174,8 @@ def _with_interval(bootstrapped: np.ndarray) -> tuple[float, float, float]:
 
 def _without_insertions(output: str, clean: str, noised: str) -> str:
     inserted = Counter(noised.split()) - Counter(clean.split())
-    for item in sorted(inserted, key=len, reverse=True):  # one emoji can begin with another
+    # Where a script has no spaces, an item also parts the text round it into new "words".
+    items = [item for item in inserted if find_items(item)]
+    for item in sorted(items, key=len, reverse=True):  # one emoji can begin with another
         output = re.sub(rf"\s*{re.escape(item)}", "", output, count=inserted[item], flags=re.I)
     return output.strip()

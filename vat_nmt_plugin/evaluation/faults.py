@@ -9,7 +9,7 @@ from ..text.words import URL, loops
 NAMES = ("lost_numbers", "lost_urls", "lost_items", "dropped_content", "looping", "empty")
 
 _SHORTEST_JUDGED = 20  # characters of a reference
-_COUNTED_APART = ("number", "url")
+_COUNTED_APART = ("number", "address", "symbol")
 # Languages group digits differently: 1,000.5 and 1 000,5 are the same number.
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+|[ \u00a0\u202f']\d{3}(?!\d))*")
 

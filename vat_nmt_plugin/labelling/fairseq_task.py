@@ -49,6 +49,11 @@ class SentenceClassification(FairseqTask):
             else:
                 self.pieces = pretrained_pieces(cfg.encoder)
 
+    def symbols(self) -> list[str]:
+        """All that gives the rows of the embeddings their meaning."""
+        numbers = self.pieces.tokenizer.get_vocab()
+        return sorted(numbers, key=numbers.__getitem__)
+
     def load_dataset(self, split: str, *_args: object, **_options: object) -> None:
         cfg, noise = self.cfg, None
         with refusing():

@@ -14,6 +14,7 @@ from ..models.bottleneck_decoder import VIB_MEND, add_bottleneck_args, build_bot
 from ..models.dropout import dropout
 from ..objectives.precision import widen
 from .encoders import ENCODERS, Encoder, Pretrained
+from .passes import LabelPasses
 from .pretrained import pretrained_model
 from .word_pieces import WordPieces
 
@@ -22,6 +23,8 @@ _DEFAULTS = {"encoder_embed_dim": 128, "hidden_dim": 128, "dropout": 0.3}
 
 @register_model("labeller")
 class Labeller(BaseFairseqModel):
+    PASSES = LabelPasses  # how the criterions run it
+
     def __init__(
         self, args: Any, pieces: WordPieces, texts: int, labels: int, stored: Path | None = None
     ) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 from fairseq.models.transformer import TransformerDecoder
 from torch import Tensor
 
+from ..choices import HEADS
 from ..errors import refuse
 from ..objectives.bottlenecks import KINDS, Bottleneck, HeadsBottleneck, VariationalBottleneck
 
-DEFAULT_HEADS = 4
 VIB_MEND = (
     "--bottleneck vib would be trained without its penalty; "
     "use --criterion vib_tc_label_smoothed_cross_entropy"
@@ -19,7 +19,7 @@ VIB_MEND = (
 def add_bottleneck_args(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--bottleneck", choices=KINDS, help="on the last state (default: none)")
-    add("--bottleneck-heads", type=int, metavar="K", help=f"default: {DEFAULT_HEADS}")
+    add("--bottleneck-heads", type=int, metavar="K", help=f"default: {HEADS}")
     add("--bottleneck-dim", type=int, metavar="N", help="latent size (default: the model's width)")
 
 
@@ -42,7 +42,7 @@ def bottleneck_kind(args: Any) -> str:
 def build_bottleneck(args: Any, width: int) -> Bottleneck | None:
     kind, latent = bottleneck_kind(args), getattr(args, "bottleneck_dim", None)
     if kind == "heads":
-        heads = getattr(args, "bottleneck_heads", None) or DEFAULT_HEADS
+        heads = getattr(args, "bottleneck_heads", None) or HEADS
         return HeadsBottleneck(width, heads, latent)
     return VariationalBottleneck(width, latent) if kind == "vib" else None
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from ..errors import UserError
 
+# Set to 1, the ranks divide each update's batch among them. In stock fairseq each takes a whole one.
+SHARE_BATCHES = "VAT_NMT_SHARE_BATCHES"
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -39,6 +42,11 @@ def launch() -> Launch | None:
     else:
         return None
     return found if found.size > 1 else None
+
+
+def has_gpus_from_slurm() -> bool:
+    names = ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS")  # each lists the numbers of the cards
+    return any(map(os.environ.get, names)) or os.environ.get("SLURM_GPUS_ON_NODE", "0") != "0"
 
 
 def is_follower() -> bool:

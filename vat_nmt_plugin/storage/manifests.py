@@ -2,7 +2,7 @@
 
 from msgspec import field
 
-from ..choices import BEAM
+from ..choices import BEAM, SIZE
 from .records import Record
 
 FORMAT_VERSION = 4
@@ -67,7 +67,7 @@ class Backtranslation(Record):
     seed: int = 1
     shard_lines: int = 10_000
     reverse_flags: list[str] = field(default_factory=list)
-    reverse_size: str = "tiny"
+    reverse_size: str = SIZE
     reverse_recipe: str = "baseline"
     # What it was applied to.
     data: DataIdentity | None = None

@@ -1,7 +1,6 @@
 """A fairseq dataset whose pairs are augmented anew in every epoch."""
 
 from random import Random
-from typing import Any
 
 import numpy as np
 import torch
@@ -37,7 +36,9 @@ class NoisyPairs(BaseWrapperDataset):
         self.augmenter, self.seed, self.join_rate = augmenter, seed, join_rate
         self.max_tokens, self.positions = max_tokens, positions
         self.epoch = 1
-        self.two_way_epochs: int | None = None  # set by the task, which sees the batches
+        # Which pairs may be turned round in this epoch. The task marks them, batch by batch.
+        self.two_way = np.zeros(len(pairs), bool)
+        self.is_out_of_time = torch.zeros((), dtype=torch.bool).share_memory_()  # with the workers
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -50,7 +51,7 @@ class NoisyPairs(BaseWrapperDataset):
     def num_tokens(self, index: int) -> int:
         return int(self.num_tokens_vec(np.array([index]))[0])
 
-    def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
+    def collater(self, samples: list[dict[str, Tensor]]) -> dict[str, object]:
         if not samples:
             return {}
         pairs = self.dataset
@@ -64,7 +65,7 @@ class NoisyPairs(BaseWrapperDataset):
                 *pair,
                 seed=self._seed_for(index),
                 room=self._room(len(rows)),
-                both_ways=self.epoch <= (self.two_way_epochs or 0),
+                both_ways=bool(self.two_way[index]) and not self.is_out_of_time,
             )
             for index, pair in rows.items()
         }

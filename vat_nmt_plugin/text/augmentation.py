@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..errors import UserError
 from .languages import sentence_space
 from .misspelling import Lexicon
-from .noise import Noise
+from .noise import JOIN, Noise
 from .placeholders import with_signs
 from .subwords import BACKTRANSLATED, REVERSED, LearntSubwords
 
@@ -40,6 +40,8 @@ class NoiseMix:
 def _parse(spec: str) -> tuple[str, float, float]:
     try:
         kind, rate, share = spec.strip().lower().split(":")
+        if kind == JOIN:
+            raise UserError(f"noise {spec!r}: pairs are joined by --join-rate")
         if 0 <= float(share) <= 1:
             return kind, float(rate), float(share)
     except ValueError:

@@ -1,11 +1,14 @@
 """Ways to misspell one run of letters. Each returns the word itself only if it cannot apply."""
 
 import string
+import unicodedata
 from collections.abc import Mapping, Sequence
 from random import Random
 
+from . import east_asian
 from .casing import lower, upper
 from .keyboards import layout_of, neighbours
+from .languages import script_of
 from .words import characters, match_case
 
 Lexicon = Mapping[str, Sequence[str]]  # a lower-cased word -> what may stand in its place
@@ -27,7 +30,10 @@ class Misspeller:
         self.rng, self.lang, self.lexicon = rng, lang, lexicon
         layout = layout_of(lang)
         self.keys = neighbours(layout) if layout else {}
+        self._has_other_script = script_of(lang) != "Latn"
         self.alphabet = string.ascii_lowercase + _EXTRA_LETTERS.get(layout or "", "")
+        if layout and layout not in _EXTRA_LETTERS:
+            self.alphabet += "".join(key for key in self.keys if not key.isascii())
 
     def typo(self, word: str) -> str:
         edit = self.rng.choice((self.insert, self.delete, self.substitute))
@@ -94,17 +100,38 @@ class Misspeller:
                 letters[place] = self.rng.choice(_LOOK_ALIKES[letters[place]])
         return "".join(letters)
 
+    def homophone(self, word: str) -> str:
+        return east_asian.homophone(word, self.rng, script_of(self.lang) == "Hant")
+
+    def kana(self, word: str) -> str:
+        return east_asian.wrong_kana(word, self.rng)
+
+    def unicode(self, word: str) -> str:
+        """Other codes for what looks the same."""
+        letters = characters(word)
+        middle = len(letters) // 2
+        variants = [
+            unicodedata.normalize("NFD", word),
+            word.replace("fi", "\ufb01").replace("fl", "\ufb02"),
+            "".join([*letters[:middle], "\u00ad", *letters[middle:]]),  # a soft hyphen
+            word + self.rng.choice("\u200b\u200e\u2060"),  # marks without a width
+        ]
+        return self.rng.choice([variant for variant in variants if variant != word])
+
     def natural(self, word: str) -> str:
         listed = self.lexicon.get(lower(word, self.lang), ())
         variants = [match_case(variant, word, self.lang) for variant in listed]
         return self.rng.choice([variant for variant in variants if variant != word] or [word])
 
     def _alphabet_of(self, letters: list[str]) -> Sequence[str]:
-        """A word in another script draws on its own letters."""
-        if letters[0].isascii():
-            return self.alphabet
+        """A word in a script that the keyboard lacks draws on its own letters."""
         lowered = [lower(letter, self.lang) for letter in letters]
-        return self.alphabet if any(letter in self.alphabet for letter in lowered) else lowered
+        if not self._has_other_script:
+            is_known = letters[0].isascii() or any(letter in self.alphabet for letter in lowered)
+            return self.alphabet if is_known else lowered
+        if letters[0].isascii():
+            return string.ascii_lowercase
+        return list(self.keys) if any(letter[0] in self.keys for letter in lowered) else lowered
 
     def _replace(self, letters: list[str], place: int, choices: Sequence[str]) -> str:
         letter = self.rng.choice(choices)

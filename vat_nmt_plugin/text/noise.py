@@ -1,31 +1,38 @@
 """Seeded text noise, line for line. A rate is the chance that each word is hit."""
 
-import re
 import string
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
 
 import regex
 
+from ..choices import SEED
 from ..errors import UserError
 from .casing import lower, upper
+from .east_asian import other_width
 from .keyboards import LAYOUTS, layout_of
+from .languages import base_language, has_word_spaces, script_of, sentence_space
 from .misspelling import Lexicon, Misspeller
-from .words import LETTERS, URL
+from .words import LETTERS, URL, words_and_gaps
 
 _MISSPELLINGS = (
     *("typo", "insert", "delete", "substitute", "swap", "middle-shuffle", "shuffle"),
-    *("keyboard", "stretch", "look-alike", "natural"),
+    *("keyboard", "stretch", "look-alike", "homophone", "kana", "unicode", "natural"),
 )
 # Habits of a whole text.
-_STYLES = ("upper", "lower", "title", "punctuation", "diacritics", "digraphs")
-_WHOLE_WORDS = ("lost-space", "word-drop", "word-repeat", "word-swap", "emoji", "url")
-KINDS = (*_MISSPELLINGS, *_STYLES, *_WHOLE_WORDS)
+_STYLES = ("upper", "lower", "title", "punctuation", "diacritics", "digraphs", "width")
+INSERTING = ("emoji", "url", "items")  # what they add belongs in the translation too
+_WHOLE_WORDS = ("lost-space", "word-drop", "word-repeat", "word-swap", *INSERTING)
+JOIN = "join"  # the one kind that changes the number of lines
+KINDS = (*_MISSPELLINGS, *_STYLES, *_WHOLE_WORDS, JOIN)
 MOVE_WORDS = ("punctuation", *_WHOLE_WORDS)
 
-_SPACE = re.compile(r"(\s+)")
+_RATES = {JOIN: 0.8, "unicode": 0.5, "items": 0.05}
+_MOST_JOINED = 10
+_ITEMS = ("%s", "%{n}$d", "{{name{n}}}", "<x{n}/>", "@user{n}", "#tag{n}", "AB-{n}07", "v{n}.2.1")
 # Not inside a number, whose value would change.
 _PUNCTUATION = regex.compile(r"(?!(?<!\p{L})[-.,]\d|(?<=\d)\p{P}\d)\p{P}")
 _WITH_INNER_MARKS = regex.compile(r"\p{L}(?:[\p{L}\p{M}'’-]*[\p{L}\p{M}])?")
@@ -40,7 +47,26 @@ _EMOJI = (*"😂😊😍😭😅🙏👍🔥🎉🤔😎💀👀✨🐶", "❤�
 
 
 def default_rate(kind: str) -> float:
-    return 1.0 if kind in _STYLES else 0.1
+    return 1.0 if kind in _STYLES else _RATES.get(kind, 0.1)
+
+
+def kinds_for(lang: str) -> list[str]:
+    """Those that the writers of a language can produce."""
+    script, language = script_of(lang), base_language(lang)
+    has_case = script in ("Latn", "Cyrl", "Grek", "Armn")
+    applies = {
+        "keyboard": bool(layout_of(lang)),
+        "upper": has_case,
+        "lower": has_case,
+        "title": has_case,
+        "look-alike": has_case,
+        "digraphs": language in ("de", "da", "nb", "nn", "no", "sv", "fi", "et", "fr"),
+        "lost-space": has_word_spaces(lang),
+        "homophone": script in ("Hans", "Hant"),
+        "kana": script == "Jpan",
+        "width": script in ("Hans", "Hant", "Jpan"),
+    }
+    return [kind for kind in KINDS if applies.get(kind, True)]
 
 
 @dataclass
@@ -59,7 +85,7 @@ class Noise:
         kind: str,
         rate: float | None = None,
         *,
-        seed: int | Random,
+        seed: int | Random = SEED,
         lang: str = "en",
         lexicon: Lexicon | None = None,
     ) -> None:
@@ -73,12 +99,15 @@ class Noise:
         if kind == "natural" and not lexicon:
             raise UserError("natural noise needs --lexicon: a word and its misspellings per line")
         self.rng = seed if isinstance(seed, Random) else Random(f"{kind} {seed}")
+        self._grouping_seed = self.rng.random() if kind == JOIN else 0
         self.changes = Changes()
         self.lang = lang
         self._misspeller = Misspeller(self.rng, lang, lexicon or {})
 
     def __call__(self, line: str) -> str:
-        parts = _SPACE.split(line)  # words at the even places, white space between them
+        if self.kind == JOIN:
+            return line
+        parts = words_and_gaps(line)
         places = [place for place in range(0, len(parts), 2) if parts[place]]
         hit = [place for place in places if self.rng.random() < self.rate]
         before = list(parts)
@@ -91,6 +120,8 @@ class Noise:
                 hit.remove(self.rng.choice(hit))  # a line is never emptied
             for place in hit:
                 parts[place] = self._edit(parts[place])
+                if self.kind in INSERTING and parts[place + 1 : place + 2] == [""]:
+                    parts[place] += " "  # or the item would run into the next word
         touched = places if self.kind == "word-swap" else hit
         changed = [
             place for place in touched if parts[place : place + 2] != before[place : place + 2]
@@ -102,7 +133,36 @@ class Noise:
         return _join(parts, [place for place in changed if not parts[place]]) if changed else line
 
     def apply(self, lines: Iterable[str]) -> Iterator[str]:
-        return map(self, lines)
+        """One line for each, except that `join` gives fewer. A string is one line."""
+        lines = [lines] if isinstance(lines, str) else lines
+        return self._joined(iter(lines)) if self.kind == JOIN else map(self, lines)
+
+    def groups(self, count: int) -> list[slice]:
+        """The lines that `join` puts together. They follow from the seed, and not from the text."""
+        groups, start = [], 0
+        for size in self._group_sizes():
+            if start >= count:
+                break
+            groups.append(slice(start, start + size))
+            start += size
+        return groups
+
+    def _group_sizes(self) -> Iterator[int]:
+        rng = Random(self._grouping_seed)
+        while True:
+            size = 1
+            while size < _MOST_JOINED and rng.random() < self.rate:
+                size += 1
+            yield size
+
+    def _joined(self, lines: Iterator[str]) -> Iterator[str]:
+        for size in self._group_sizes():
+            if not (group := list(islice(lines, size))):
+                return
+            self.changes.lines += len(group)
+            self.changes.changed_lines += len(group) - 1
+            self.changes.words += sum(len(line.split()) for line in group)
+            yield sentence_space(self.lang).join(group)
 
     def _edit(self, word: str) -> str:
         match self.kind:
@@ -122,10 +182,14 @@ class Noise:
                 return f"{word} {self.rng.choice(_EMOJI)}"
             case "url":
                 return f"{word} {self._url()}"
+            case "items":
+                return f"{word} {self.rng.choice(_ITEMS).format(n=self.rng.randint(1, 9))}"
         if not word.isalpha() and URL.search(word):
             return word
         if self.kind == "punctuation":
             return _PUNCTUATION.sub("", word)
+        if self.kind == "width":
+            return other_width(word)
         if self.kind == "digraphs":
             return _with_digraphs(word)
         misspell = getattr(self._misspeller, self.kind.replace("-", "_"))

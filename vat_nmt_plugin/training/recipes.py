@@ -1,114 +1,60 @@
-"""Recipes and sizes: YAML files that map `fairseq-train` flags to values."""
+"""From a recipe, a size and the command line to the flags of `fairseq-train`."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from ..errors import UserError
-from ..labelling.pretrained import DEFAULT_ENCODER, OWN_ENCODERS
+from ..storage.configs import find_config, hint, is_shipped, read_layer
+from ..storage.flags import Layer, layered, parse_flags
+from ..storage.manifests import Flags
+from .trainable import translation_files
 
-PLUGIN_DIR = Path(__file__).resolve().parents[1]
-# Inside the package when installed, beside it in a checkout.
-CONFIG_DIR = next(d for d in (PLUGIN_DIR / "configs", PLUGIN_DIR.parent / "configs") if d.is_dir())
-
-DEFAULT_RECIPE = "robust"
-_SINGULAR = {"recipes": "recipe", "sizes": "size", "studies": "study"}
-
-Flags = dict[str, list[str] | None]  # name without dashes -> its values; None: switched off
+# Each of these brings flags of its own, and takes away those of what it replaces.
+_PARTS = {"arch", "criterion", "task", "optimizer", "lr-scheduler"}
 
 
-def names(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONFIG_DIR / group).glob("*.yaml"))
+@dataclass(frozen=True)
+class Layers:
+    files: list[tuple[Path, Layer]]
+    given: Flags  # on the command line
+
+    @classmethod
+    def read(cls, files: Sequence[Path], size: str, given: Flags) -> "Layers":
+        layers = [(path, read_layer(path, size)) for path in files]
+        if not any("criterion" in layer for _, layer in layers):
+            plain = find_config("recipes", "baseline")  # the shared flags need a criterion of ours
+            layers.insert(0, (plain, read_layer(plain, size)))
+        return cls(layers, given)
+
+    def written_by_user(self) -> set[str]:
+        own = (layer for path, layer in self.files if not is_shipped(path))
+        return set(self.given).union(*own)
+
+    def resolved(self) -> Flags:
+        flags, own = layered(*(layer for _, layer in self.files), self.given), self.written_by_user()
+        self._check_removals()
+        if own & _PARTS:
+            from ..compat.known_flags import unknown_flags  # imports fairseq, which takes seconds
+
+            for name in unknown_flags(flags) - own:
+                del flags[name]
+        return flags
+
+    def _check_removals(self) -> None:
+        """fairseq never sees a flag that is switched off, so it cannot notice a misspelt one."""
+        below: set[str] = set()
+        for path, layer in self.files:
+            idle = [name for name, values in layer.items() if values is None and name not in below]
+            below.update(layer)
+            if idle and not is_shipped(path):
+                from ..compat.known_flags import all_flags
+
+                for name in sorted(set(idle) - all_flags()):
+                    raise UserError(f"{path}: unknown flag {name!r}; {hint(name, all_flags())}")
 
 
-def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> dict[str, list[str]]:
-    """The common flags, overridden by the size, then by the recipe, then by `extra`."""
-    layers = CONFIG_DIR / "common.yaml", find_config("sizes", size), find_config("recipes", recipe)
-    flags = _layered(*(read_flags(path, size) for path in layers), _parse(extra))
-    # The sizes are written for Transformers.
-    if "".join(flags.get("arch") or ()).startswith("lstm"):
-        flags |= dict.fromkeys(("encoder-normalize-before", "decoder-normalize-before"))
-    return {name: values for name, values in flags.items() if values is not None}
-
-
-def resolve_labelling_flags(task: str, recipe: str, extra: Sequence[str]) -> dict[str, list[str]]:
-    """For a classifier or tagger: no size, and some shipped recipes have other settings."""
-    folder, own, given = CONFIG_DIR / "labelling", find_config("recipes", recipe), _parse(extra)
-    encoder = "".join(_layered(read_flags(own), given).get("encoder") or [DEFAULT_ENCODER])
-    layers = ["common", *["pretrained"] * (encoder not in OWN_ENCODERS), *["tag"] * (task == "tag")]
-    paths = [*(folder / f"{layer}.yaml" for layer in layers), own]
-    if recipe in names("recipes") and recipe in names("labelling"):
-        paths.append(folder / f"{recipe}.yaml")
-    flags = _layered(*map(read_flags, paths), given, {"encoder": [encoder]})
-    return {name: values for name, values in flags.items() if values is not None}
-
-
-def _layered(*layers: Flags) -> Flags:
-    flags: Flags = {}
-    for layer in layers:
-        # Later flags stay later, so that they also win against an alias.
-        flags = {name: values for name, values in flags.items() if name not in layer} | layer
-    return flags
-
-
-def as_arguments(flags: dict[str, list[str]]) -> list[str]:
-    return [word for name, values in flags.items() for word in (f"--{name}", *values)]
-
-
-def find_config(group: str, name: str) -> Path:
-    if name in names(group):
-        return CONFIG_DIR / group / f"{name}.yaml"
-    if Path(name).is_file():
-        return Path(name)
-    raise UserError(
-        f"unknown {_SINGULAR[group]} {name!r}; "
-        f"choose from {', '.join(names(group))} or give a YAML file"
-    )
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise UserError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(content, dict):
-        raise UserError(f"{path}: expected lines of the form `key: value`")
-    return content
-
-
-def read_flags(path: Path, size: str = "") -> Flags:
-    """Under `sizes`, a file may give flags that hold for one size alone."""
-    content = read_yaml(path)
-    sizes = content.pop("sizes", {})
-    if not isinstance(sizes, dict) or not all(isinstance(x, dict) for x in sizes.values()):
-        raise UserError(f"{path}: expected `sizes: {{NAME: {{flag: value}}}}`")
-    return flags_of(content | sizes.get(size, {}))
-
-
-def flags_of(content: dict[str, Any]) -> Flags:
-    flags: Flags = {}
-    for key, value in content.items():
-        name = str(key).lstrip("-").replace("_", "-")
-        if name in ("mixed-precision", "packed-forward") and isinstance(value, bool):
-            value = "on" if value else "off"  # YAML reads these two words as booleans
-        if value is None or value is False:
-            flags[name] = None
-        else:
-            flags[name] = [] if value is True else [str(value)]
-    return flags
-
-
-def _parse(words: Sequence[str]) -> Flags:
-    flags: Flags = {}
-    values: list[str] | None = None
-    for word in words:
-        if match := re.fullmatch(r"--([^=]+)(?:=(.*))?", word, re.DOTALL):
-            flags[match[1]] = values = [] if match[2] is None else [match[2]]
-        elif values is None:
-            raise UserError(f"unexpected argument {word!r}; fairseq's flags start with --")
-        else:
-            values.append(word)
-    return flags
+def resolve_flags(recipe: str, size: str, extra: Sequence[str]) -> Flags:
+    """For translation: the common flags, overridden by the size, the recipe and `extra`."""
+    files = translation_files(find_config("recipes", recipe), size)
+    return Layers.read(files, size, parse_flags(extra)).resolved()

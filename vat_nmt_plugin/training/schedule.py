@@ -1,33 +1,37 @@
 """The flags that follow from how long a run is."""
 
-import contextlib
 import math
 
-from ..errors import UserError
-
-Flags = dict[str, list[str]]
+from ..storage.flags import number
+from ..storage.manifests import Flags
 
 _OTHER_ENDINGS = ("max-epoch", "patience", "stop-time-hours")
 ENDINGS = ("max-update", *_OTHER_ENDINGS)
-
-
-def number(flags: Flags, name: str) -> float:
-    """The value of a numeric flag, or 0, which is how fairseq spells "no limit"."""
-    text = " ".join(flags.get(name, ["0"]))
-    with contextlib.suppress(ValueError):
-        if math.isfinite(value := float(text)):
-            return value
-    raise UserError(f"--{name} needs a number, not {text!r}")
+_FEWEST_SAVES = 10
 
 
 def pinned_shares(flags: Flags) -> Flags:
     """Shares of --max-update as counts, which stay where they are when the run is extended."""
     updates = dict.fromkeys(("perturb-start", "bidirectional"), number(flags, "max-update"))
-    # With another ending, training could stop before the start: a plain model in disguise.
     if any(number(flags, name) > 0 for name in _OTHER_ENDINGS):
-        updates["perturb-start"] = 0
-    shares = {name: share for name in updates if 0 < (share := number(flags, name)) < 1}
-    return {name: [str(int(share * updates[name]))] for name, share in shares.items()}
+        updates["perturb-start"] = 0  # or training could stop first: a plain model in disguise
+        del updates["bidirectional"]  # the task sees which ending is nearest
+    pinned = {}
+    for name, total in updates.items():
+        if 0 < (share := number(flags, name)) < 1:
+            pinned[name] = [str(int(share * total))]
+    return pinned
+
+
+def save_interval(flags: Flags, pairs: int) -> Flags:
+    """A short run saves more often than its size says, to have checkpoints to average."""
+    updates, batch = number(flags, "max-update"), number(flags, "batch-size")
+    if batch > 0 and (epochs := number(flags, "max-epoch")) > 0:
+        updates = min(updates or math.inf, epochs * math.ceil(pairs / batch))
+    interval = max(1, int(updates // _FEWEST_SAVES))
+    if updates > 0 and interval < number(flags, "save-interval-updates"):
+        return {"save-interval-updates": [str(interval)]}
+    return {}
 
 
 def derived_flags(flags: Flags) -> Flags:

@@ -1,78 +1,82 @@
 """Choosing a run's model on the development set."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from random import Random
+from collections.abc import Sequence
 from statistics import mean
-from typing import Any
 
-from ..storage.checkpoints import Checkpoint, average_checkpoints, read_checkpoint, updates_of
-from ..decoding.stored_model import StoredLabeller
-from ..evaluation.metrics import Lines, bleu
-from ..labelling.metrics import LabelScorer, label_metrics
-from ..labelling.scheme import Scheme
-from ..pipeline.label import Predictor
-from ..pipeline.translate import Translator
+from ..decoding.opening import open_run
+from ..evaluation.metrics import corpus_score
+from ..evaluation.task import Decoding, Lines, Model
 from ..storage import tensor_files
+from ..storage.checkpoints import (
+    Checkpoint,
+    average_checkpoints,
+    forget_paths,
+    read_checkpoint,
+    updates_of,
+)
 from ..storage.data_folder import DataFolder
+from ..storage.flags import text
+from ..storage.manifests import Flags, Selection
 from ..storage.run_folder import RunFolder
-from ..tasks.noise_flags import noise_mix
-from ..text.augmentation import TRAINING_NOISE, NoiseMix
-from ..text.noise import noised
 from .resuming import numbered_checkpoints
+from .trainable import trainable
 
 _AVERAGED = 5
+_LEAST_TELLING_BLEU = 10.0  # below it, a few matching 4-grams decide
 
 
-def select_model(run: RunFolder, data: DataFolder, choose_on: str) -> dict[str, Any]:
+def select_model(
+    run: RunFolder, data: DataFolder, choose_on: str | None, metric: str | None
+) -> Selection:
     """Write the candidate with the best mean development score to `run.model`."""
+    model, flags = open_run(run.path, finished=False), run.manifest.flags
+    choose_on = choose_on or ("both" if _trains_on_noise(flags) else "clean")
     sources, *references = zip(*data.rows("valid"), strict=True)
-    manifest, scheme = run.read_manifest(), run.scheme()
-    texts = {"development": sources}
+    texts: list[Lines] = [sources]
     if choose_on == "both":
-        texts["noisy_development"] = tuple(map(_noise(manifest, scheme), sources))
-    metric, candidates = label_metrics(scheme)[0] if scheme else "bleu", _candidates(run)
-    if scheme and "lowest_loss" in candidates:  # fairseq's best is by accuracy here
-        candidates["most_accurate"] = candidates.pop("lowest_loss")
-    scores: dict[str, dict[str, float]] = {text: {} for text in texts}
+        texts.append([*map(trainable(data).development_noise(flags), sources)])
+
+    candidates, outputs = _candidates(run, flags), {}
     for name, checkpoint in candidates.items():
-        score = _scoring(run, checkpoint, metric, references)
-        for text, lines in texts.items():
-            scores[text][name] = score(lines)
-    chosen = max(candidates, key=lambda name: mean(found[name] for found in scores.values()))
+        predict = model.predictor(Decoding(beam=1), checkpoint)
+        outputs[name] = [predict(lines) for lines in texts]
+
+    metric = metric or _telling_metric(model, references, outputs["last"][0])
+    scorer = model.task.scorer(metric, references, model.lowercases)
+    scores = {name: [corpus_score(scorer, lines) for lines in own] for name, own in outputs.items()}
+    chosen = max(scores, key=lambda name: mean(scores[name]))
+    forget_paths(candidates[chosen]["cfg"])
     tensor_files.save(candidates[chosen], run.model)
-    record = {"chosen": chosen, "chosen_on": choose_on, "updates": updates_of(candidates["last"])}
-    return record | {f"{text}_{metric}": found for text, found in scores.items()}
-
-
-def _noise(manifest: dict[str, Any], scheme: Scheme | None) -> Callable[[str], str]:
-    usual = NoiseMix(TRAINING_NOISE, Random(0), lang=manifest["src"])
-    if not scheme:
-        return usual
-    spec, lexicon = (
-        "".join(manifest["flags"].get(x, [])) for x in ("source-noise", "noise-lexicon")
+    return Selection(
+        chosen=chosen,
+        chosen_on=choose_on,
+        updates=updates_of(candidates["last"]),
+        metric=metric,
+        scores={name: own[0] for name, own in scores.items()},
+        noisy_scores={name: own[1] for name, own in scores.items() if own[1:]},
     )
-    own = noise_mix(spec or "none", lexicon, manifest["src"], Random(0))
-    return partial(noised, noise=own or usual, tagging=scheme.is_tagging)
 
 
-def _scoring(
-    run: RunFolder, checkpoint: Checkpoint, metric: str, references: Sequence[Lines]
-) -> Callable[[Lines], float]:
-    if scheme := run.scheme():
-        predictor = Predictor(StoredLabeller.of_run(run.path, finished=False), checkpoint)
-        return lambda x: LabelScorer(metric, scheme, references[0]).score(predictor.label(x))
-    translator = Translator(run.path, beam=1, checkpoint=checkpoint)
-    options = {"lowercase": translator.subwords.lowercases, "lang": translator.subwords.tgt}
-    return lambda lines: bleu(translator.translate(lines), *references, **options).score
+def _trains_on_noise(flags: Flags) -> bool:
+    has_own_noise = text(flags, "source-noise") not in ("", "none")
+    return has_own_noise or text(flags, "task") == "noisy_translation"
 
 
-def _candidates(run: RunFolder) -> dict[str, Checkpoint]:
+def _telling_metric(model: Model, references: Sequence[Lines], output: Lines) -> str:
+    """The task's main one. Where that is BLEU and near zero, chrF still tells models apart."""
+    main = model.task.metrics[0]
+    score = corpus_score(model.task.scorer(main, references, model.lowercases), output)
+    return "chrf" if main == "bleu" and score < _LEAST_TELLING_BLEU else main
+
+
+def _candidates(run: RunFolder, flags: Flags) -> dict[str, Checkpoint]:
     candidates = {"last": read_checkpoint(run.last_checkpoint)}
     updates = updates_of(candidates["last"])
-    best = run.best_checkpoint
-    if best.exists() and updates_of(lowest_loss := read_checkpoint(best)) != updates:
-        candidates["lowest_loss"] = lowest_loss
+    if run.best_checkpoint.exists():
+        best = read_checkpoint(run.best_checkpoint)
+        by_accuracy = text(flags, "best-checkpoint-metric") == "accuracy"
+        if updates_of(best) != updates:
+            candidates["most_accurate" if by_accuracy else "lowest_loss"] = best
     if earlier := [path for count, path in numbered_checkpoints(run) if count < updates]:
         candidates["average"] = average_checkpoints([*earlier, run.last_checkpoint][-_AVERAGED:])
     return candidates
