@@ -10,5 +10,6 @@ setup(
     packages=[*find_packages(include=["vat_nmt_plugin*"]), *config_packages],
     package_dir=config_packages,
     package_data={package: ["*.yaml"] for package in config_packages}
+    | {"vat_nmt_plugin": ["py.typed"]}
     | {f"vat_nmt_plugin.{name}": ["*.jinja"] for name in ("evaluation.report", "pipeline")},
 )

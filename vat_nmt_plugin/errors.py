@@ -39,6 +39,19 @@ def refusing(prefix: str = "") -> Iterator[None]:
         refuse(prefix + describe(error))
 
 
+@contextmanager
+def as_user_error() -> Iterator[None]:
+    """For callers in Python, who are promised one type of error."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(describe(error)) from error
+    except SystemExit as stop:
+        if not str(stop).startswith(REFUSAL_PREFIX):
+            raise
+        raise UserError(str(stop).removeprefix(REFUSAL_PREFIX)) from None
+
+
 def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
     if value not in choices:
         raise UserError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

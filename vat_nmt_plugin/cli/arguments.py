@@ -3,26 +3,34 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
+
+from msgspec.structs import fields
 
 from ..choices import DEVICE, DEVICES, ENGINE, ENGINES
 from ..runtime.jobs import CLUSTERS, Cluster
+from ..storage.records import Record
 from .translating import add_text_options
 from .values import Add as Add
 from .values import above_zero as above_zero
 from .values import positive as positive
 
 Command = Callable[[Callable[[argparse.Namespace], None]], Add]
+Settings = TypeVar("Settings", bound=Record)
 
-LIST: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
-ON: dict[str, Any] = {"action": "store_const", "const": True}
-OFF: dict[str, Any] = {"action": "store_const", "const": False}
+LIST: dict[str, object] = {"nargs": "+", "action": "extend", "default": []}
+ON: dict[str, object] = {"action": "store_const", "const": True}
+OFF: dict[str, object] = {"action": "store_const", "const": False}
 
 
 def add_decoding(add: Add) -> None:
     add_text_options(add)
     add("--device", choices=DEVICES, default=DEVICE, help="default: %(default)s")
     add("--engine", choices=ENGINES, default=ENGINE, help="auto: CTranslate2 if the model converts")
+
+
+def add_columns(add: Add) -> None:
+    add("--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="of a table: names or numbers")
 
 
 def add_lexicon(add: Add) -> None:
@@ -46,10 +54,20 @@ def cluster_for(args: argparse.Namespace) -> Cluster:
     return Cluster(args.cluster, args.jobs, dict(args.slurm))
 
 
-def options_for(settings: Any, args: argparse.Namespace) -> dict[str, Any]:
-    """The arguments that were given and are fields of the dataclass `settings`."""
-    given = {name: getattr(args, name, None) for name in settings.__dataclass_fields__}
-    return {name: value for name, value in given.items() if value is not None}
+def options_for(record: type[Record], args: argparse.Namespace) -> dict[str, object]:
+    """The arguments that were given and are fields of `record`, which holds the defaults."""
+    given = {name: getattr(args, name, None) for name in record.__struct_fields__}
+    return {name: value for name, value in given.items() if value not in (None, [])}
+
+
+def record_for(record: type[Settings], args: argparse.Namespace) -> Settings:
+    return record(**options_for(record, args))
+
+
+def default_of(record: type[Record], name: str) -> str:
+    """For a help text."""
+    default = next(field.default for field in fields(record) if field.name == name)
+    return f"default: {default:g}" if isinstance(default, float) else f"default: {default}"
 
 
 def counts_text(counts: dict[str, int]) -> str:

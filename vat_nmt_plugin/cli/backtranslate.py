@@ -1,9 +1,11 @@
 """The arguments of `backtranslate`, and what it prints."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from ..choices import BACKTRANSLATION_METHODS
+from ..storage.manifests import Backtranslation
 from .arguments import (
     LIST,
     Command,
@@ -11,6 +13,7 @@ from .arguments import (
     add_cluster,
     cluster_for,
     counts_text,
+    default_of,
     options_for,
     positive,
 )
@@ -22,16 +25,17 @@ def add_backtranslate_command(command: Command) -> None:
     add("--mono", **LIST, required=True, type=Path, metavar="FILE", help="target-language text")
     add("--out", required=True, type=Path, metavar="DATA", help="the folder to create")
     add("--model", type=Path, metavar="RUN", help="a reverse model (default: train one)")
-    add("--size", default="tiny", help="of the reverse model to train (default: %(default)s)")
-    add("--recipe", default="baseline", help="and its recipe (default: %(default)s)")
-    add("--method", choices=BACKTRANSLATION_METHODS, default="beam", help="default: %(default)s")
-    add("--beam", type=positive, default=5, metavar="N", help="default: %(default)s")
-    add("--topk", type=positive, default=10, metavar="K", help="default: %(default)s")
+    default = partial(default_of, Backtranslation)
+    add("--size", dest="reverse_size", metavar="SIZE", help=f"of that ({default('reverse_size')})")
+    add("--recipe", dest="reverse_recipe", metavar="RECIPE", help=default("reverse_recipe"))
+    add("--method", choices=BACKTRANSLATION_METHODS, help=default("method"))
+    add("--beam", type=positive, metavar="N", help=default("beam"))
+    add("--topk", type=positive, metavar="K", help=default("topk"))
     add("--ratio", type=above_zero, metavar="R", help="synthetic per real pair (default: all text)")
-    add("--upsample", type=positive, default=1, metavar="N", help="copies of each real pair")
+    add("--upsample", type=positive, metavar="N", help="copies of each real pair")
     add("--no-tag", action="store_false", dest="tag", help="leave <bt> off synthetic sources")
-    add("--seed", type=int, default=1, metavar="N", help="default: %(default)s")
-    add("--shard-lines", type=positive, default=10_000, metavar="N", help="default: %(default)s")
+    add("--seed", type=int, metavar="N", help=default("seed"))
+    add("--shard-lines", type=positive, metavar="N", help=default("shard_lines"))
     add_cluster(add)
 
 
@@ -39,15 +43,15 @@ def backtranslate(args: Namespace) -> None:
     """Add synthetic pairs to prepared data. Any further flags train the reverse model."""
     from ..pipeline import backtranslate as pipeline
 
-    options = options_for(pipeline.Plan, args)
-    options |= {"model": args.model, "cluster": cluster_for(args)}
-    options |= {"reverse_size": args.size, "reverse_recipe": args.recipe}
-    synthetic = pipeline.backtranslate(
-        args.data, args.mono, args.out, reverse_flags=args.fairseq_flags, **options
-    )["synthetic"]
-    print(f"monolingual lines: {counts_text(synthetic['monolingual'])}")
+    options = options_for(Backtranslation, args)
+    options.update(reverse_flags=args.fairseq_flags, model=args.model, cluster=cluster_for(args))
+    del options["data"]
+    manifest = pipeline.backtranslate(args.data, args.mono, args.out, **options).manifest  # type: ignore[arg-type]
+    synthetic, plan = manifest.synthetic, manifest.backtranslation
+    assert synthetic and plan
+    print(f"monolingual lines: {counts_text(synthetic.monolingual)}")
     print(
-        f"{args.out}: {synthetic['real_pairs']:,} real pairs x {args.upsample} and "
-        f"{synthetic['pairs']:,} synthetic, ratio {synthetic['ratio']:g}; "
-        f"dropped: {counts_text(synthetic['dropped'])}"
+        f"{args.out}: {synthetic.real_pairs:,} real pairs x {plan.upsample} and "
+        f"{synthetic.pairs:,} synthetic, ratio {synthetic.ratio:g}; "
+        f"dropped: {counts_text(synthetic.dropped)}"
     )

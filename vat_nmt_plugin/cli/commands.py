@@ -5,8 +5,8 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
+from ..storage.configs import PLUGIN_DIR
 from ..storage.run_folder import RunFolder
-from ..training.recipes import PLUGIN_DIR
 from .evaluation_commands import print_answers
 from .streams import filter_lines
 from .translating import translate_lines
@@ -20,15 +20,15 @@ def demo(args: Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         results = run_demo(args.out or Path(scratch), report)
     print("Synthetic de-en test set. It shows the tools at work, not what real text would give.")
-    for recipe, system in results["systems"].items():
-        print(f"{recipe:<9} BLEU {system['conditions']['clean']['bleu']['score']:.1f}")
-    print(results["signatures"]["BLEU"])
+    for recipe in results.systems:
+        print(f"{recipe:<9} BLEU {results.score(recipe):.1f}")
+    print(results.signatures["BLEU"])
     print_answers(results, report)
 
 
 def translate(args: Namespace) -> None:
     """Translate raw text, line for line."""
-    RunFolder(args.run_path).read_manifest()  # a mistyped name should not wait for torch
+    _require_run(args.run_path)
 
     from ..pipeline.translate import Translator
 
@@ -39,7 +39,7 @@ def translate(args: Namespace) -> None:
 
 def label(args: Namespace) -> None:
     """Print each line's label, or its words' tags. A tab parts the texts of a pair."""
-    RunFolder(args.run_path).read_manifest()  # a mistyped name should not wait for torch
+    _require_run(args.run_path)
 
     from ..pipeline.label import Predictor
 
@@ -49,12 +49,16 @@ def label(args: Namespace) -> None:
 
 def export(args: Namespace) -> None:
     """Write a model that runs without this plugin."""
-    RunFolder(args.run_path).read_manifest()  # a mistyped name should not wait for torch
+    out = run_export(args)
+    print(f"{out}: a {args.to} model; try `python {out / 'translate.py'} < FILE`")
 
+
+def run_export(args: Namespace) -> Path:
+    _require_run(args.run_path)
     from ..pipeline import export as pipeline
 
     pipeline.export(args.run_path, args.out, to=args.to, quantization=args.quantization)
-    print(f"{args.out}: a {args.to} model; try `python {args.out / 'translate.py'} < FILE`")
+    return args.out
 
 
 def doctor(_args: Namespace) -> None:
@@ -68,3 +72,8 @@ def doctor(_args: Namespace) -> None:
 def path(_args: Namespace) -> None:
     """Print the value for fairseq's --user-dir."""
     print(PLUGIN_DIR)
+
+
+def _require_run(path: Path) -> None:
+    """A mistyped name should not wait for torch."""
+    RunFolder(path).checked_manifest(finished=True)

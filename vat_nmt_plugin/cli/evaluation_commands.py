@@ -2,12 +2,18 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import UserError
 from ..evaluation.attacks.plan import Attack
-from ..evaluation.systems import Foreign, System, open_systems
-from .arguments import cluster_for, options_for
+from ..evaluation.attacks.results import AttackResults
+from ..evaluation.plan import Evaluation, TestChoice
+from ..evaluation.systems import System
+from ..evaluation.task import Task
+from .arguments import cluster_for, record_for
+
+if TYPE_CHECKING:
+    from ..evaluation.results import Results
 
 _ATTACK_COLUMNS = {
     "bleu": "BLEU",
@@ -21,46 +27,49 @@ _ATTACK_COLUMNS = {
 }
 
 
-def _systems(args: Namespace) -> tuple[list[System], str, str]:
+def _systems(args: Namespace) -> tuple[Task, list[System]]:
+    from ..decoding.foreign_model import Foreign
+    from ..decoding.opening import open_systems
+
     return open_systems(args.systems, Foreign(args.src, args.tgt, args.dict, args.subword_model))
 
 
-def print_answers(results: dict[str, Any], out: Path) -> None:
-    for answer in results["answers"]:
-        print(answer["headline"], *answer["details"], sep="\n  ")
+def print_answers(results: "Results", out: Path) -> None:
+    for answer in results.answers:
+        print(answer.headline, *answer.details, sep="\n  ")
     print(f"Report: {out / 'report.html'}")
 
 
 def evaluate(args: Namespace) -> None:
     """Compare systems on clean, noisy and out-of-domain text, and write a report."""
+    print_answers(run_evaluate(args), args.out)
+
+
+def run_evaluate(args: Namespace) -> "Results":
+    plan, (task, systems) = record_for(Evaluation, args), _systems(args)
     from ..pipeline import evaluate as pipeline
 
-    options = options_for(pipeline.Evaluation, args)
-    print_answers(pipeline.evaluate(*_systems(args), args.out, **options), args.out)
+    return pipeline.evaluate(task, systems, args.out, plan)
 
 
 def attack(args: Namespace) -> None:
     """Search for small changes to test sentences that damage the systems' output most."""
-    options = options_for(Attack, args)
-    Attack(**options)  # a mistake should not wait for torch
-    systems = _systems(args)
-
+    plan, (task, systems) = record_for(Attack, args), _systems(args)
     from ..pipeline import attack as pipeline
 
-    test_set = {"data": args.data, "tests": args.test, "development": args.development}
-    _print_attack(pipeline.attack(*systems, args.out, test_set=test_set, **options), args.out)
+    results = pipeline.attack(task, systems, args.out, plan, record_for(TestChoice, args))
+    _print_attack(results, args.out)
 
 
-def _print_attack(results: dict[str, Any], out: Path) -> None:
+def _print_attack(results: AttackResults, out: Path) -> None:
     from tabulate import tabulate
 
     rows = []
-    for system, found in results["systems"].items():
-        clean = {key.removeprefix("clean_"): x for key, x in found.items() if "clean_" in key}
-        attacks = {name: row for name, row in found.items() if isinstance(row, dict)}
-        rows += [(system, name, row) for name, row in ({"none": clean} | attacks).items()]
+    for system, outcome in results.systems.items():
+        rows.append((system, "none", outcome.clean))
+        rows += [(system, name, figures) for name, figures in outcome.attacks.items()]
     columns = {key: title for key, title in _ATTACK_COLUMNS.items() if key in rows[-1][2]}
-    cells = [[system, name, *map(row.get, columns)] for system, name, row in rows]
+    cells = [[system, name, *map(figures.get, columns)] for system, name, figures in rows]
     print(tabulate(cells, ["System", "Attack", *columns.values()], floatfmt=".1f"))
     print(f"Sentences and attack.json: {out}")
 
@@ -77,7 +86,7 @@ def saliency(args: Namespace) -> None:
 def study(args: Namespace) -> None:
     """Train and compare a grid of recipes, flags and seeds. Any further flags go to each run."""
     from ..pipeline.study import StudyRunner
-    from ..pipeline.study_plan import read_study
+    from ..training.study_plan import read_study
 
     out = args.out or Path("work") / Path(args.file).stem
     plan = read_study(args.file, args.data, args.seeds)
@@ -87,7 +96,7 @@ def study(args: Namespace) -> None:
         return
     for report, results in runner.run().items():
         print_answers(results, report)
-    for folder, results in runner.attacked.items():
-        _print_attack(results, folder)
+    for folder, achieved in runner.attacked.items():
+        _print_attack(achieved, folder)
     if failures := runner.failures:
         raise UserError(f"{len(failures)} failed, and the rest is done; the first: {failures[0]}")

@@ -8,15 +8,11 @@ from collections.abc import Sequence
 
 from ..errors import FAIRSEQ_MEND, UserError
 from .exit_status import exit_status
-from .parser import build_parser
+from .parser import build_parser, parse
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = build_parser()
-    args, unknown = parser.parse_known_args(argv)
-    args.fairseq_flags = unknown
-    if args.fairseq_flags and args.command not in ("train", "backtranslate", "study"):
-        parser.error(f"unrecognized arguments: {' '.join(args.fairseq_flags)}")
+    args = parse(build_parser(), argv)
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("vat_nmt_plugin").setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name in an ASCII locale is no failure

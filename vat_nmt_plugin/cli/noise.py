@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 
+from ..choices import SEED
 from ..corpora.plain import decode_lines
 from ..corpora.word_lists import read_word_lists
 from ..text.noise import KINDS, Noise
@@ -12,10 +13,10 @@ from .arguments import Command, add_lexicon
 def add_noise_command(command: Command) -> None:
     add = command(noise)
     add("--kind", required=True, choices=KINDS, metavar="KIND", help=", ".join(KINDS))
-    add("--rate", type=float, metavar="R", help="share of words (default: 0.1; for styles, 1)")
+    add("--rate", type=float, metavar="R", help="share of words (default: by the kind)")
     add("--lang", default="en", help="for keyboards and letters (default: %(default)s)")
     add_lexicon(add)
-    add("--seed", type=int, default=1, metavar="N", help="default: %(default)s")
+    add("--seed", type=int, default=SEED, metavar="N", help="default: %(default)s")
 
 
 def noise(args: Namespace) -> None:

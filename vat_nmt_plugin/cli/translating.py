@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..decoding.search import BEAM
+from ..choices import BEAM
 from .streams import LineFilter, filter_lines
 from .values import Add, positive
 

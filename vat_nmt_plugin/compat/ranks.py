@@ -26,7 +26,9 @@ def broadcast_object(
     return holder[0]
 
 
-def call_main(stock: Stock, cfg: FairseqConfig, main: Callable[..., None], **options: object) -> None:
+def call_main(
+    stock: Stock, cfg: FairseqConfig, main: Callable[..., None], **options: object
+) -> None:
     peers = launch()
     if not peers:
         # Alone, as in a batch script without `srun`: any other ranks are for this process to start.

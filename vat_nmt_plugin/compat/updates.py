@@ -1,5 +1,7 @@
 """What happens in one update of fairseq's trainer."""
 
+from pathlib import Path
+
 import torch
 from fairseq.optim.amp_optimizer import AMPOptimizer
 from fairseq.trainer import Trainer
@@ -31,12 +33,16 @@ def train_or_refuse(stock: Stock, trainer: Trainer, samples: object, **_options:
 
 
 def _smaller_batches(trainer: Trainer) -> str:
-    limits = {"max-tokens": trainer.cfg.dataset.max_tokens}
-    limits["batch-size"] = trainer.cfg.dataset.batch_size
-    halved = " ".join(f"--{name} {max(1, size // 2)}" for name, size in limits.items() if size)
+    cfg, parts, batches = trainer.cfg, 2, 2 * trainer.asked_update_freq
+    if not Path(cfg.checkpoint.save_dir, "checkpoint_last.pt").exists():
+        # In a new run, a typed --update-freq counts for each rank.
+        parts *= trainer.data_parallel_world_size // trainer.teams
+        batches //= trainer.teams
+    limits = {"max-tokens": cfg.dataset.max_tokens, "batch-size": cfg.dataset.batch_size}
+    smaller = [f"--{name} {max(1, size // parts)}" for name, size in limits.items() if size]
     return (
-        f"add {halved} --update-freq {2 * trainer.asked_update_freq} to go on from the last "
-        "checkpoint with the same updates in half the memory"
+        f"repeat the command with {' '.join(smaller)} --update-freq {batches}, which goes on with "
+        "the same updates in half the memory"
     )
 
 

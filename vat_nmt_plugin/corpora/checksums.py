@@ -19,9 +19,7 @@ _PUBLISHED = {
     "training-parallel-un.tgz": (
         "29141b5c1eba149a94f7a59d3b1a834b2e47fe0f8758d68dcd77a3d3f497ee47"
     ),
-    "training-giga-fren.tar": (
-        "3ff8319f6919393520559bfbc7ad6a747ec81b3abc7be9993b338d4b017b4d9a"
-    ),
+    "training-giga-fren.tar": ("3ff8319f6919393520559bfbc7ad6a747ec81b3abc7be9993b338d4b017b4d9a"),
     "test-full.tgz": "a8cd784e006feb32ac6f3d9ec7eb389a",
     "2016-01.tgz": "c393ed3fc2a1b0f004b3331043f615ae",
 }
@@ -33,7 +31,9 @@ def check_download(file: Path, path: Path) -> None:
     published = _PUBLISHED.get(path.name)
     if not published:
         return
-    digest = hashlib.new("md5" if len(published) == _MD5_DIGITS else "sha256", usedforsecurity=False)
+    digest = hashlib.new(
+        "md5" if len(published) == _MD5_DIGITS else "sha256", usedforsecurity=False
+    )
     with file.open("rb") as stream:
         while block := stream.read(1 << 20):
             digest.update(block)

@@ -132,5 +132,7 @@ def _swap_votes(rows: Iterable[Row], src: str, tgt: str) -> np.ndarray:
     def side_of(language: str) -> int:
         return {base_language(src): -1, base_language(tgt): 1}.get(base_language(language), 0)
 
-    votes = [side_of(classify(row[0][:300])[0]) - side_of(classify(row[1][:300])[0]) for row in rows]
+    votes = [
+        side_of(classify(row[0][:300])[0]) - side_of(classify(row[1][:300])[0]) for row in rows
+    ]
     return np.sign(votes)

@@ -17,9 +17,9 @@ _MOST_WEIGHT = 100
 Test = TypeVar("Test")
 
 
-def translation_settings(data: DataFolder, options: Mapping[str, object]) -> DataSettings:
+def translation_settings(data: DataFolder | None, options: Mapping[str, object]) -> DataSettings:
     """Unless told, a folder that exists keeps its letter case and its vocabulary's size."""
-    if data.exists():
+    if data and data.exists():
         earlier = data.manifest.settings
         case, vocab_size = earlier.case, earlier.vocab_size
     else:

@@ -103,7 +103,9 @@ class SplitWriter:
         """Both sides as text, then both as the bytes of their piece numbers."""
         start, end, width = self._pack(section.tags), self._pack(["</s>"]), self.width
         (src, tgt), owed = self.langs, 0.5
-        for row in tqdm(section.rows, f"encoding {split}", unit=" pairs", disable=None, leave=False):
+        for row in tqdm(
+            section.rows, f"encoding {split}", unit=" pairs", disable=None, leave=False
+        ):
             source, target = self._encode(row[0], src), self._encode(row[1], tgt)
             if section.keeps and not section.keeps(len(source) // width, len(target) // width):
                 self.refused += 1

@@ -50,7 +50,9 @@ def conversion_obstacle(model: FairseqEncoderDecoderModel) -> str | None:
     return bottleneck_obstacle(model) or next(unsupported, None)
 
 
-def write_ctranslate2(model: FairseqEncoderDecoderModel, folder: Path, quantization: str | None = None) -> None:
+def write_ctranslate2(
+    model: FairseqEncoderDecoderModel, folder: Path, quantization: str | None = None
+) -> None:
     cfg = model.cfg
     spec = TransformerSpec.from_config(
         (len(model.encoder.layers), len(model.decoder.layers)),

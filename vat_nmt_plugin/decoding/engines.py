@@ -60,8 +60,8 @@ def _open_decoder(
             return CTranslate2Decoder(files, facts["positions"], search)
         if engine == "ctranslate2":
             raise UserError(f"{model.checkpoint}: {facts['obstacle']}; use --engine fairseq")
-    from .loading import load_model
     from .fairseq_decoder import FairseqDecoder
+    from .loading import load_model
 
     return FairseqDecoder(load_model(model, checkpoint), search, device)
 
@@ -79,8 +79,8 @@ def _converted(stored: StoredModel) -> dict[str, bytes]:
 
 
 def _convert(stored: StoredModel, folder: Path) -> None:
-    from .loading import load_model
     from .conversion import conversion_obstacle, write_ctranslate2
+    from .loading import load_model
 
     model = load_model(stored)
     obstacle = conversion_obstacle(model)

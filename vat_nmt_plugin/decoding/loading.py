@@ -1,12 +1,8 @@
 """From a stored model to a fairseq model in memory."""
 
 import io
-from argparse import Namespace
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import torch
 from fairseq import models
 from fairseq.data import Dictionary
 from fairseq.models import FairseqEncoderDecoderModel
@@ -24,7 +20,9 @@ register()
 _SAFE_MODELS = ("robust_transformer", "transformer", "lstm")
 
 
-def load_model(stored: StoredModel, checkpoint: Checkpoint | None = None) -> FairseqEncoderDecoderModel:
+def load_model(
+    stored: StoredModel, checkpoint: Checkpoint | None = None
+) -> FairseqEncoderDecoderModel:
     """The stored model, or `checkpoint` with its vocabulary, ready to decode."""
     checkpoint, name = checkpoint or read_checkpoint(stored.checkpoint), stored.checkpoint
     args = checkpoint["cfg"]["model"]

@@ -10,13 +10,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..criterions.model_support import choose_passes
+from ..evaluation.attacks.search import Swaps
 from ..models.packed_passes import PackedPasses
 from ..models.passes import Passes
 from ..objectives.precision import Precision
 from ..text.case_markers import MARKERS
 from ..text.unicode_form import Alphabet, canonical
 from ..text.words import Sentence
-from ..evaluation.attacks.search import Swaps
 from .fairseq_decoder import FairseqDecoder
 from .loading import load_model
 from .search import Search

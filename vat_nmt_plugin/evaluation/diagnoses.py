@@ -21,7 +21,9 @@ def add_diagnoses(scores: Scores, comparison: Comparison, system: str, name: str
         scores.tokenized_bleu = tokenized_bleu(lowercase)
         scores.tokenized_lowercase_bleu = tokenized_bleu(True)
     if condition.base and condition.base.name in outputs:
-        pairs = zip(outputs[condition.base.name], comparison.scored_lines(system, name), strict=True)
+        pairs = zip(
+            outputs[condition.base.name], comparison.scored_lines(system, name), strict=True
+        )
         scores.consis = mean(consistency(*pair, lowercase=lowercase, lang=lang) for pair in pairs)
 
     scores.faults = {fault: FaultCount(0, 0) for fault in NAMES}

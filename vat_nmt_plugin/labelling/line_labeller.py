@@ -18,7 +18,9 @@ _BATCH_PIECES = 2048  # stays in the processor's cache
 
 
 class LineLabeller:
-    def __init__(self, run: RunFolder, scheme: Scheme, checkpoint: Checkpoint | None = None) -> None:
+    def __init__(
+        self, run: RunFolder, scheme: Scheme, checkpoint: Checkpoint | None = None
+    ) -> None:
         self.scheme, self.pieces = scheme, WordPieces.load(run.subwords)
         checkpoint = checkpoint or read_checkpoint(run.model)
         sizes = scheme.texts, len(scheme.labels)

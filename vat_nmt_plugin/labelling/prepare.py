@@ -69,7 +69,9 @@ def _build(data: DataFolder, files: dict[str, list[Path]], settings: DataSetting
         train = [row for row in train if not _is_held_out(row[0])]
         if not splits["valid"]:
             raise UserError(f"{name}: has too few examples to hold some out; give --valid")
-    held_out = {_key(text) for split, rows in splits.items() if split != "train" for text, _ in rows}
+    held_out = {
+        _key(text) for split, rows in splits.items() if split != "train" for text, _ in rows
+    }
     with_text = [row for row in train if row[0].strip()]
     unseen = [row for row in with_text if _key(row[0]) not in held_out]
     splits["train"] = unseen if settings.clean else with_text

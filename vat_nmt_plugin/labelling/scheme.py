@@ -31,7 +31,9 @@ class Scheme:
 
     @classmethod
     def of(cls, stored: LabelSet) -> "Scheme":
-        return cls(stored.task, stored.labels, stored.texts, stored.text_column, stored.label_column)
+        return cls(
+            stored.task, stored.labels, stored.texts, stored.text_column, stored.label_column
+        )
 
     def stored(self) -> LabelSet:
         columns = list(self.text_column), self.label_column

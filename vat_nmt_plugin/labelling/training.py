@@ -64,7 +64,9 @@ class LabellingTraining:
         if encoder := _pretrained_encoder(manifest.flags):
             kept = (run.subwords / TOKENIZER).read_bytes()
             if json.loads(pretrained_pieces(encoder).to_json()) != json.loads(kept):
-                raise UserError(f"{run.path}: the tokenizer of {encoder} has changed since it began")
+                raise UserError(
+                    f"{run.path}: the tokenizer of {encoder} has changed since it began"
+                )
 
     def development_noise(self, flags: Flags) -> Callable[[str], str]:
         spec, lang = text(flags, "source-noise") or "none", self.settings.src

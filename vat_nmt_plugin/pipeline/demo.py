@@ -1,14 +1,15 @@
 """The whole job on the synthetic corpus."""
 
 from pathlib import Path
-from typing import Any
 
 from ..corpora.synthetic import write_synthetic_corpus
-from ..decoding.stored_model import StoredModel
+from ..decoding.opening import open_run, task_of
+from ..evaluation.plan import Evaluation
+from ..evaluation.results import Results
 from ..evaluation.systems import System
 from ..storage.data_folder import DataFolder
 from ..storage.run_folder import RunFolder
-from ..training.resuming import size_for
+from ..training.planning import Precedent
 from .evaluate import evaluate
 from .prepare import prepare
 from .train import train
@@ -32,10 +33,12 @@ def short_schedule(updates: int) -> list[str]:
     ).split()
 
 
-def run_demo(out: Path, report: Path) -> dict[str, Any]:
+def run_demo(out: Path, report: Path) -> Results:
     data = prepare_synthetic(out, pairs=4000, held_out=200)
-    systems, size = [], size_for([RunFolder(out / "baseline")], "tiny")
+    systems, flags, baseline = [], short_schedule(800), RunFolder(out / "baseline")
     for recipe in ("baseline", "robust"):
-        train(data.path, out / recipe, recipe=recipe, size=size, extra=short_schedule(800))
-        systems.append(System(recipe, [StoredModel.of_run(out / recipe)]))
-    return evaluate(systems, "de", "en", report, data=data.path, cache=out / "translations")
+        precedent = Precedent(baseline.manifest, flags) if baseline.model.exists() else None
+        run = train(data.path, out / recipe, recipe=recipe, extra=flags, precedent=precedent)
+        systems.append(System(recipe, [open_run(run.path)]))
+    plan = Evaluation(data=data.path, cache=out / "translations")
+    return evaluate(task_of(data), systems, report, plan)

@@ -5,28 +5,28 @@ import shutil
 from argparse import ArgumentParser
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from fairseq import models
 from jinja2 import Environment, PackageLoader
 
 from .. import __version__
 from ..choices import EXPORT_FORMATS, QUANTIZATIONS
-from ..decoding.loading import load_model
-from ..storage.checkpoints import Checkpoint, read_checkpoint, updates_of
 from ..decoding.conversion import bottleneck_obstacle, conversion_obstacle, write_ctranslate2
+from ..decoding.loading import load_model
 from ..decoding.stored_model import StoredModel
 from ..errors import UserError, require_choice
 from ..storage import tensor_files
+from ..storage.checkpoints import Checkpoint, read_checkpoint, updates_of
+from ..storage.configs import PLUGIN_DIR
 from ..storage.files import atomic, copy_file, write_json, write_text
 from ..storage.folder import require_free
 from ..text.sentencepiece_model import SentencePieces
 from ..text.subwords import Subwords
-from ..training.recipes import PLUGIN_DIR
 
 _MANIFEST = "export.json"
 # They import nothing else of the plugin.
 _TEXT_TOOLS = (
+    "choices.py",
     *("errors.py", "storage/files.py", "runtime/machine.py", "text/*.py", "corpora/plain.py"),
     *("corpora/glossaries.py", "decoding/search.py", "decoding/piece_model.py"),
     *("decoding/line_translator.py", "cli/exit_status.py", "cli/streams.py"),
@@ -37,20 +37,20 @@ _LIBRARIES = ("langcodes", "language-data", "numpy", "regex", "sentencex", "tqdm
 _DECODING_GROUPS = ("dataset", "generation", "interactive", "common_eval", "optimization")
 
 
-def export(run: Path, out: Path, *, to: str, quantization: str = "float32") -> dict[str, Any]:
-    """Write `out` whole or not at all, and return its manifest. A repeated call changes nothing."""
+def export(run: Path, out: Path, *, to: str, quantization: str = "float32") -> None:
+    """Write `out` whole or not at all. A repeated call changes nothing."""
     require_choice("to", to, EXPORT_FORMATS)
     require_choice("quantization", quantization, QUANTIZATIONS)
     if to == "fairseq" and quantization != "float32":
         raise UserError(f"--quantization {quantization} needs --to ctranslate2")
     stored = StoredModel.of_run(run)
-    manifest = {
+    manifest: dict[str, object] = {
         **{"format": to, "quantization": quantization, "model_sha256": stored.fingerprint},
         **{"src": stored.subwords.src, "tgt": stored.subwords.tgt, "vat_nmt": __version__},
         "copies_placeholders": stored.copies_placeholders,
     }
     if (out / _MANIFEST).is_file() and json.loads((out / _MANIFEST).read_bytes()) == manifest:
-        return manifest
+        return
     require_free(out)
     checkpoint = read_checkpoint(stored.checkpoint)
     model = load_model(stored, checkpoint)
@@ -67,10 +67,9 @@ def export(run: Path, out: Path, *, to: str, quantization: str = "float32") -> d
         _write_text_tools(draft, manifest | {"positions": min(model.max_positions())})
         write_text(draft / "requirements.txt", _requirements(stored.subwords, to))
         write_json(draft / _MANIFEST, manifest)
-    return manifest
 
 
-def _stock_checkpoint(checkpoint: Checkpoint, manifest: dict[str, Any]) -> Checkpoint:
+def _stock_checkpoint(checkpoint: Checkpoint, manifest: dict[str, object]) -> Checkpoint:
     """Plain values only: on today's torch, stock fairseq cannot read back a Namespace."""
     cfg, args = checkpoint["cfg"], checkpoint["cfg"]["model"]
     name = models.ARCH_MODEL_NAME_REGISTRY[args._name].removeprefix("robust_")
@@ -97,7 +96,7 @@ def _stock_checkpoint(checkpoint: Checkpoint, manifest: dict[str, Any]) -> Check
     }
 
 
-def _write_text_tools(folder: Path, manifest: dict[str, Any]) -> None:
+def _write_text_tools(folder: Path, manifest: dict[str, object]) -> None:
     """The code between raw text and subwords, and a script that uses it."""
     for pattern in (*_TEXT_TOOLS, f"decoding/{manifest['format']}_decoder.py"):
         for file in PLUGIN_DIR.glob(pattern):

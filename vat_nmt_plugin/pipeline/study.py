@@ -3,26 +3,30 @@
 import logging
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from ..decoding.stored_model import open_run
+from msgspec.structs import replace
+
+from ..decoding.opening import open_run, task_of
 from ..errors import UserError, describe
+from ..evaluation.attacks.results import AttackResults
+from ..evaluation.results import Results
 from ..evaluation.systems import System
-from ..labelling.prepare import prepare_labelled
+from ..evaluation.test_sets import all_conditions
 from ..runtime.jobs import Cluster
 from ..runtime.launcher import require_alone
 from ..storage.data_folder import DataFolder
 from ..storage.files import exclusive
 from ..storage.run_folder import RunFolder
-from ..training.resuming import size_for
-from .evaluate import Evaluation, build_conditions, evaluate
+from ..training.planning import Precedent
+from ..training.resuming import has_begun
+from ..training.study_file import DataSet
+from ..training.study_plan import Study, Variant
+from .evaluate import evaluate
 from .prepare import prepare
-from .prepare_known import prepare_known
-from .study_plan import Study, Variant
 from .train import train
 
 logger = logging.getLogger(__name__)
@@ -36,7 +40,7 @@ class StudyRunner:
     local: Sequence[Path] = ()  # where archives and monolingual files lie
     cluster: Cluster = field(default_factory=Cluster)
     failures: list[str] = field(default_factory=list)
-    attacked: dict[Path, dict[str, Any]] = field(default_factory=dict)  # each attack's results
+    attacked: dict[Path, AttackResults] = field(default_factory=dict)
 
     def describe(self) -> Iterator[str]:
         """One line for each run: its state and what it trains."""
@@ -46,11 +50,11 @@ class StudyRunner:
                     run = RunFolder(self._run_path(name, variant, seed))
                     state = "done" if run.model.exists() else "begun" if run.exists() else "to do"
                     flags = ["--recipe", variant.recipe]
-                    if "task" not in self.study.data[name]:
-                        flags += ["--size", self._sizes[variant.size]]
+                    if "task" not in self.study.data[name].settings:
+                        flags += ["--size", variant.size]
                     yield f"{state}: {run.path}: {shlex.join(flags + self._flags(variant, seed))}"
 
-    def run(self) -> dict[Path, dict[str, Any]]:
+    def run(self) -> dict[Path, Results]:
         """Return each report's results. What fails is left out and listed in `failures`."""
         require_alone("study")
         reports = {}
@@ -61,84 +65,106 @@ class StudyRunner:
                     reports[self.out / name / "report"] = self._run_data_set(name, spec)
         return reports
 
-    def _run_data_set(self, name: str, spec: dict[str, Any]) -> dict[str, Any]:
-        mono = [*map(self._find, spec.get("mono", ()))]
-        data = {False: self._prepared(name, spec)}
-        settings = DataFolder(data[False]).read_manifest()["settings"]
-        options = {"data": data[False], **self.study.evaluate}
-        attacks: dict[str, dict[str, Any]] = {
-            folder: plan
-            | ({"synonyms": self._find(plan["synonyms"])} if "synonyms" in plan else {})
+    def _run_data_set(self, name: str, spec: DataSet) -> Results:
+        # A fault in any file should show before the training.
+        mono = [self._find(file) for file in spec.mono]
+        attacks = {
+            folder: replace(plan, synonyms=plan.synonyms and self._find(str(plan.synonyms)))
             for folder, plan in self.study.attacks.items()
         }
-        # A fault in the test sets should show before the training.
-        build_conditions([], settings["src"], settings["tgt"], Evaluation(**options))
+        data = self._prepared(name, spec)
+        task, plan = task_of(data), self.study.evaluation
+        plan = replace(plan, data=plan.data or data.path)
+        all_conditions(task, [], plan)
+
+        folders = {False: data.path}  # by whether it has synthetic pairs
         if any(variant.backtranslated for variant in self.study.variants):
             with self._survived(f"{name}, back-translation"):
-                data[True] = self._backtranslated(name, data[False], mono)
-        systems = self._trained(name, data)
+                folders[True] = self._backtranslated(name, data.path, mono)
+        systems = self._trained(name, folders)
         if not systems:
             raise UserError("no run finished, so there is no report")
-        if options["baseline"] not in [system.name for system in systems]:
-            options["baseline"] = systems[0].name
-        task = systems, settings["src"], settings["tgt"]
-        results = evaluate(*task, self.out / name / "report", **options)
-        test_set = {"data": data[False], "tests": options.get("test", ())}
-        test_set["development"] = options.get("development", False)
-        for folder, plan in attacks.items():
+        if plan.baseline not in [system.name for system in systems]:
+            plan.baseline = systems[0].name
+
+        results = evaluate(task, systems, self.out / name / "report", plan)
+        for folder, attack_plan in attacks.items():
             from .attack import attack  # imports fairseq, which takes seconds
 
-            with self._survived(out := self.out / name / f"attack-{folder}"):
-                self.attacked[out] = attack(*task, out, test_set=test_set, **plan)
+            out = self.out / name / f"attack-{folder}"
+            with self._survived(out):
+                self.attacked[out] = attack(task, systems, out, attack_plan, plan)
         return results
 
     def _trained(self, name: str, data: dict[bool, Path]) -> list[System]:
         """The systems that have at least one finished run."""
         variants = [variant for variant in self.study.variants if variant.backtranslated in data]
-        paths = {v.name: [self._run_path(name, v, s) for s in self.study.seeds] for v in variants}
-        calls = {
-            str(path.relative_to(self.out)): partial(
-                train,
-                data[variant.backtranslated],
-                path,
-                recipe=variant.recipe,
-                size=self._sizes[variant.size],
-                extra=self._flags(variant, seed),
-            )
-            for variant in variants
-            for path, seed in zip(paths[variant.name], self.study.seeds, strict=True)
-        }
+        calls = {}
+        for variant in variants:
+            precedent = self.precedent(name, variant)
+            for seed in self.study.seeds:
+                path = self._run_path(name, variant, seed)
+                calls[str(path.relative_to(self.out))] = partial(
+                    train,
+                    data[variant.backtranslated],
+                    path,
+                    recipe=variant.recipe,
+                    size=variant.size,
+                    extra=self._flags(variant, seed),
+                    precedent=precedent,
+                )
         failed = set()
         for job, failure in self.cluster.run(calls, self.out / ".jobs"):
             if failure:
                 failed.add(self.out / job)
                 self._note(self.out / job, failure)
-        models: dict[str, list[Any]] = {system: [] for system in paths}
-        for system, runs in paths.items():
-            for path in (path for path in runs if path not in failed):
-                with self._survived(path):
-                    models[system].append(open_run(path))
-        return [System(system, found) for system, found in models.items() if found]
 
-    def _prepared(self, name: str, spec: dict[str, Any]) -> Path:
-        if "path" in spec:
-            return Path(spec["path"])
+        systems = []
+        for variant in variants:
+            models = []
+            for path in (self._run_path(name, variant, seed) for seed in self.study.seeds):
+                if path not in failed:
+                    with self._survived(path):
+                        models.append(open_run(path))
+            if models:
+                systems.append(System(variant.name, models))
+        return systems
+
+    def precedent(self, name: str, variant: Variant) -> Precedent | None:
+        """Runs that join earlier ones have to be trained like them, or they would not compare."""
+        alike = [other for other in self.study.variants if other.size == variant.size]
+        for other in sorted(alike, key=lambda x: (x != variant, x.recipe != variant.recipe)):
+            for run in map(RunFolder, sorted((self.out / name / other.name).glob("seed-*"))):
+                with suppress(UserError):  # a damaged run is reported when its turn comes
+                    if has_begun(run):
+                        return Precedent(run.manifest, self._flags(other, seed=0))
+        return None
+
+    def _prepared(self, name: str, spec: DataSet) -> DataFolder:
         out = self.out / name / "data"
-        options = {k: v for k, v in spec.items() if k not in ("corpus", "mono", "test")}
-        if "task" in spec:
-            files = {key: [*map(self._find, spec.get(key, ()))] for key in ("train", "test")}
-            options |= {
-                "train": files["train"],
-                "valid": "valid" in spec and self._find(spec["valid"]),
-            }
-            prepare_labelled(out=out, tests=files["test"], **options)
-        elif "corpus" in spec:
-            prepare_known(
-                spec["corpus"], out=out, local=self.local, tests=spec.get("test", ()), **options
+        if spec.path:
+            return DataFolder(Path(spec.path))
+        if "task" in spec.settings:
+            from ..labelling.prepare import prepare_labelled
+
+            return prepare_labelled(
+                out=out,
+                train=[self._find(file) for file in spec.train],
+                valid=spec.valid and self._find(spec.valid),
+                tests=[self._find(file) for file in spec.test],
+                **spec.settings,
             )
-        else:
-            prepare(out=out, tests=spec.get("test", ()), **options)
-        return out
+        return prepare(
+            out=out,
+            train=spec.train,
+            valid=spec.valid,
+            tests=spec.test,
+            corpus=spec.corpus,
+            local=self.local,
+            misaligned=spec.misaligned,
+            max_dropped=spec.max_dropped,
+            **spec.settings,  # type: ignore[arg-type]
+        )
 
     def _backtranslated(self, name: str, data: Path, mono: list[Path]) -> Path:
         from .backtranslate import backtranslate
@@ -152,7 +178,7 @@ class StudyRunner:
             reverse_size=reverse.size,
             reverse_flags=flags,
             cluster=self.cluster,
-            **self.study.backtranslate,
+            **self.study.backtranslate,  # type: ignore[arg-type]
         )
         return out
 
@@ -167,12 +193,6 @@ class StudyRunner:
 
     def _run_path(self, name: str, variant: Variant, seed: int) -> Path:
         return self.out / name / variant.name / f"seed-{seed}"
-
-    @cached_property
-    def _sizes(self) -> dict[str, str]:
-        """Runs that join older ones have to be trained like them, or they would not compare."""
-        runs = [*map(RunFolder, self.out.glob("*/*/seed-*"))]
-        return {size: size_for(runs, size) for size in {x.size for x in self.study.variants}}
 
     def _flags(self, variant: Variant, seed: int) -> list[str]:
         flags = [*variant.flags, *self.extra_flags, "--seed", str(seed)]

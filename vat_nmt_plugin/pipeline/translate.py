@@ -1,5 +1,6 @@
 """From a run to a translator of raw lines."""
 
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from ..decoding.engines import open_sentence_model
 from ..decoding.line_translator import GlossarySource, LineTranslator
 from ..decoding.search import Search
 from ..decoding.stored_model import StoredModel
+from ..errors import as_user_error
 
 if TYPE_CHECKING:
     from ..storage.checkpoints import Checkpoint
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 class Translator(LineTranslator):
     def __init__(
         self,
-        model: Path | str | StoredModel,
+        model: PathLike[str] | str | StoredModel,
         *,
         beam: int = BEAM,
         device: str = DEVICE,
@@ -26,7 +28,8 @@ class Translator(LineTranslator):
         checkpoint: "Checkpoint | None" = None,
     ) -> None:
         """Load a run's chosen model, or `checkpoint` with the run's vocabulary."""
-        if not isinstance(model, StoredModel):
-            model = StoredModel.of_run(Path(model), finished=checkpoint is None)
-        sentences = open_sentence_model(model, Search(beam), device, engine, checkpoint)
-        super().__init__(sentences, as_is=as_is, glossary=glossary)
+        with as_user_error():
+            if not isinstance(model, StoredModel):
+                model = StoredModel.of_run(Path(model), finished=checkpoint is None)
+            sentences = open_sentence_model(model, Search(beam), device, engine, checkpoint)
+            super().__init__(sentences, as_is=as_is, glossary=glossary)

@@ -116,5 +116,3 @@ def exclusive(folder: Path, shown: Path | None = None) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-

@@ -2,7 +2,8 @@
 
 from msgspec import field
 
-from ..choices import BEAM, SIZE
+from ..choices import BACKTRANSLATION_METHODS, BEAM, SEED, SIZE
+from ..errors import require_choice, require_count
 from .records import Record
 
 FORMAT_VERSION = 4
@@ -64,7 +65,7 @@ class Backtranslation(Record):
     ratio: float | None = None  # synthetic pairs for each real one; None: all the text
     upsample: int = 1
     tag: bool = True
-    seed: int = 1
+    seed: int = SEED
     shard_lines: int = 10_000
     reverse_flags: list[str] = field(default_factory=list)
     reverse_size: str = SIZE
@@ -73,6 +74,11 @@ class Backtranslation(Record):
     data: DataIdentity | None = None
     mono_sha256: list[str] = field(default_factory=list)
     model: str | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, BACKTRANSLATION_METHODS)
+        for name in ("beam", "topk", "upsample", "shard_lines"):
+            require_count(name, getattr(self, name))
 
 
 class Synthetic(Record):

@@ -11,7 +11,9 @@ _KANA_GAP = ord("ァ") - ord("ぁ")
 _HIRAGANA = [chr(code) for code in range(ord("ぁ"), ord("ゖ") + 1)]
 _OTHER_KANA = {kana: chr(ord(kana) + _KANA_GAP) for kana in _HIRAGANA}
 _OTHER_KANA |= {katakana: hiragana for hiragana, katakana in _OTHER_KANA.items()}
-_SMALL_AS_LARGE = dict(zip("ぁぃぅぇぉっゃゅょァィゥェォッャュョ", "あいうえおつやゆよアイウエオツヤユヨ", strict=True))
+_SMALL_AS_LARGE = dict(
+    zip("ぁぃぅぇぉっゃゅょァィゥェォッャュョ", "あいうえおつやゆよアイウエオツヤユヨ", strict=True)
+)
 _WIDE_GAP = ord("！") - ord("!")
 # The commonest characters come first in each legacy encoding, in these rows.
 _COMMON_ROWS = {"gb2312": range(0xB0, 0xD8), "big5": range(0xA4, 0xC7)}

@@ -16,8 +16,8 @@ Lexicon = Mapping[str, Sequence[str]]  # a lower-cased word -> what may stand in
 _EXTRA_LETTERS = {"de": "äöüß", "fr": "àâçéèêëîïôùû"}
 # Latin, Cyrillic and Greek letters that most fonts draw alike.
 _SAME_SHAPES = (
-    "aа cс eе iі jј oоο pр sѕ vν xх yу äӓ öӧ ëё "  # noqa: RUF001
-    "AАΑ BВΒ CС EЕΕ HНΗ IІΙ JЈ KКΚ MМΜ NΝ OОΟ PРΡ SЅ TТΤ XХΧ YΥ ZΖ ГΓ ПΠ ФΦ"  # noqa: RUF001
+    "aа cс eе iі jј oоο pр sѕ vν xх yу äӓ öӧ ëё "
+    "AАΑ BВΒ CС EЕΕ HНΗ IІΙ JЈ KКΚ MМΜ NΝ OОΟ PРΡ SЅ TТΤ XХΧ YΥ ZΖ ГΓ ПΠ ФΦ"
 )
 _LOOK_ALIKES = {
     letter: group.replace(letter, "") for group in _SAME_SHAPES.split() for letter in group

@@ -116,5 +116,3 @@ class LearntSubwords(Subwords):
     @cached_property
     def _known(self) -> frozenset[str]:
         return frozenset(self.vocabulary()) - _NOT_TEXT
-
-

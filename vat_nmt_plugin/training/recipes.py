@@ -32,7 +32,10 @@ class Layers:
         return set(self.given).union(*own)
 
     def resolved(self) -> Flags:
-        flags, own = layered(*(layer for _, layer in self.files), self.given), self.written_by_user()
+        flags, own = (
+            layered(*(layer for _, layer in self.files), self.given),
+            self.written_by_user(),
+        )
         self._check_removals()
         if own & _PARTS:
             from ..compat.known_flags import unknown_flags  # imports fairseq, which takes seconds

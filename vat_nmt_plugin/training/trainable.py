@@ -50,7 +50,9 @@ class TranslationTraining:
 
     def completed(self, flags: Flags) -> Flags:
         if "encoder" in flags:
-            raise UserError(f"{self.data.path}: is for translation, which has --size, not --encoder")
+            raise UserError(
+                f"{self.data.path}: is for translation, which has --size, not --encoder"
+            )
         backtranslation = self.data.manifest.backtranslation
         if number(flags, "bidirectional") and backtranslation and not backtranslation.tag:
             raise UserError(

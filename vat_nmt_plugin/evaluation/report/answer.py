@@ -93,9 +93,13 @@ def _conditions_won_and_lost(results: Results, name: str) -> list[str]:
     widest_first = sorted(gaps.items(), key=lambda item: -abs(item[1].score))
     sentences = []
     for word, sign in (("Higher", 1), ("Lower", -1)):
-        found = [f"{label} ({gap.score:+.1f})" for label, gap in widest_first if verdict(gap) == sign]
+        found = [
+            f"{label} ({gap.score:+.1f})" for label, gap in widest_first if verdict(gap) == sign
+        ]
         if found:
-            sentences.append(f"{word} {NAMES[results.metric]} beyond chance on: {', '.join(found)}.")
+            sentences.append(
+                f"{word} {NAMES[results.metric]} beyond chance on: {', '.join(found)}."
+            )
     return sentences
 
 

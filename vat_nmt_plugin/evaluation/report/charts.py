@@ -15,7 +15,6 @@ from ..conditions import CLEAN
 from ..results import Results, Scores, SystemResults
 from .names import NAMES, capitalised
 
-
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
 _COLOURS = ("#555555", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _DASHES = ("-", "--", ":", "-.")

@@ -13,7 +13,6 @@ from ..significance import verdict
 from .names import NAMES, capitalised
 
 
-
 @dataclass(frozen=True)
 class Cell:
     text: str = "n/a"
