@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 
 from vat_nmt_plugin.corpora.plain import read_lines, write_lines
+from vat_nmt_plugin.storage.configs import PLUGIN_DIR
 from vat_nmt_plugin.text.noise import KINDS
-from vat_nmt_plugin.training.recipes import PLUGIN_DIR
 
 from .quality import Experiment
 from .report import base_parser, command_line, record, timed
@@ -62,12 +62,12 @@ def pwws(args: Namespace, experiment: Experiment, _scratch: Path) -> dict[str, o
 
     from tests.reference import reference_query
     from vat_nmt_plugin.corpora.word_lists import read_word_lists
+    from vat_nmt_plugin.decoding.reference_loss import ReferenceLoss
     from vat_nmt_plugin.decoding.stored_model import StoredModel
     from vat_nmt_plugin.evaluation.attacks import search
+    from vat_nmt_plugin.evaluation.attacks.campaign import search_sentences
     from vat_nmt_plugin.evaluation.attacks.candidates import word_candidates
     from vat_nmt_plugin.evaluation.attacks.plan import Attack
-    from vat_nmt_plugin.evaluation.attacks.reference_loss import ReferenceLoss
-    from vat_nmt_plugin.pipeline.attack import search_sentences
     from vat_nmt_plugin.text.words import Sentence
 
     loss = ReferenceLoss(StoredModel.of_run(experiment.reverse().path))

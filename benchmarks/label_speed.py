@@ -6,11 +6,11 @@ from itertools import cycle, islice
 
 from vat_nmt_plugin.corpora.plain import write_lines
 from vat_nmt_plugin.corpora.word_lists import read_word_lists
-from vat_nmt_plugin.decoding.stored_model import StoredLabeller
+from vat_nmt_plugin.evaluation.attacks.campaign import search_sentences
 from vat_nmt_plugin.evaluation.attacks.candidates import word_candidates
 from vat_nmt_plugin.evaluation.attacks.plan import Attack
-from vat_nmt_plugin.evaluation.attacks.targets import LabelTarget
-from vat_nmt_plugin.pipeline.attack import search_sentences
+from vat_nmt_plugin.labelling.attack_target import LabelTarget
+from vat_nmt_plugin.labelling.stored_labeller import StoredLabeller
 
 from .report import base_parser, command_line, record, timed
 

@@ -12,11 +12,11 @@ from vat_nmt_plugin.corpora.plain import read_lines, write_lines
 from vat_nmt_plugin.evaluation.attacks.candidates import word_candidates
 from vat_nmt_plugin.evaluation.attacks.plan import DEBIAN_WORDNET
 from vat_nmt_plugin.evaluation.attacks.wordnet import wordnet_synonyms
-from vat_nmt_plugin.pipeline.study_plan import read_study
 from vat_nmt_plugin.storage.data_folder import DataFolder
 from vat_nmt_plugin.storage.files import write_json
 from vat_nmt_plugin.text.augmentation import TRAINING_NOISE
 from vat_nmt_plugin.text.words import Sentence
+from vat_nmt_plugin.training.study_plan import read_study
 
 from .quality import call
 from .report import base_parser, print_table, record

@@ -13,10 +13,10 @@ from itertools import islice
 from typing import Any
 
 from vat_nmt_plugin.evaluation.metrics import bleu
+from vat_nmt_plugin.storage.configs import PLUGIN_DIR
 from vat_nmt_plugin.storage.data_folder import DataFolder
 from vat_nmt_plugin.storage.files import write_json
 from vat_nmt_plugin.storage.run_folder import RunFolder
-from vat_nmt_plugin.training.recipes import PLUGIN_DIR
 
 from .report import base_parser, command_line, machine, print_table
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from vat_nmt_plugin.corpora.plain import read_lines, write_lines
 from vat_nmt_plugin.corpora.split_writer import SplitWriter
 from vat_nmt_plugin.evaluation.metrics import bleu
+from vat_nmt_plugin.storage.configs import PLUGIN_DIR
 from vat_nmt_plugin.storage.data_folder import DataFolder
 from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.text.subword_folder import copy_subwords
-from vat_nmt_plugin.training.recipes import PLUGIN_DIR
 
 from .quality import Experiment
 from .report import base_parser, command_line, record, timed

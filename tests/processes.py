@@ -9,8 +9,8 @@ from pathlib import Path
 
 import torch
 
-from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.pipeline.demo import short_schedule
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 
 ROOT = Path(__file__).parents[1]
 LEARNING_FLAGS = [

@@ -9,8 +9,8 @@ from tests.processes import ROOT
 from vat_nmt_plugin.cli.parser import build_parser
 from vat_nmt_plugin.compat.flag_fields import as_flag
 from vat_nmt_plugin.criterions.config import BOTTLENECK_DEFAULTS, RobustConfig
-from vat_nmt_plugin.pipeline.study_plan import read_study
 from vat_nmt_plugin.tasks.noisy_translation import NoisyTranslationConfig
+from vat_nmt_plugin.training.study_plan import read_study
 
 
 def test_criterion_flags_and_defaults():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.records import stored
 from vat_nmt_plugin.decoding.stored_model import StoredModel
 from vat_nmt_plugin.evaluation.systems import System
 from vat_nmt_plugin.labelling.prepare import prepare_labelled
@@ -14,13 +15,13 @@ from vat_nmt_plugin.pipeline.evaluate import evaluate
 from vat_nmt_plugin.pipeline.label import Predictor
 from vat_nmt_plugin.pipeline.prepare import prepare
 from vat_nmt_plugin.pipeline.study import StudyRunner
-from vat_nmt_plugin.pipeline.study_plan import read_study
 from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.pipeline.translate import Translator
 from vat_nmt_plugin.storage.data_folder import DataFolder
 from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.text.subword_folder import load_subwords
 from vat_nmt_plugin.training.recipes import resolve_flags
+from vat_nmt_plugin.training.study_plan import read_study
 
 STORED = Path(__file__).parent / "stored"
 
@@ -51,9 +52,9 @@ def test_subword_nmt_encodes_and_decodes_as_it_did(expected):
 
 
 def test_the_commands_that_made_them_still_find_them_finished(expected):
-    before = DataFolder(Path("data")).read_manifest(), Path("run/model.pt").read_bytes()
+    before = stored(DataFolder(Path("data"))), Path("run/model.pt").read_bytes()
     corpus = {split: f"corpus/synthetic.{split}" for split in ("train", "valid")}
-    manifest = prepare(src="de", tgt="en", out=Path("data"), vocab_size=420, **corpus)
+    manifest = stored(prepare(src="de", tgt="en", out=Path("data"), vocab_size=420, **corpus))
     train(Path("data"), Path("run"), size="tiny", extra=expected["flags"])
     assert (manifest, Path("run/model.pt").read_bytes()) == before
 
@@ -64,17 +65,17 @@ def test_new_runs_of_a_study_get_the_optimiser_of_its_older_ones(expected):
     lines = StudyRunner(read_study("study.yaml"), Path("out")).describe()
     sizes = {line.partition("--size ")[2].split()[0] for line in lines}
     optimisers = {resolve_flags("vat", size, [])["optimizer"][0] for size in sizes}
-    assert optimisers == {*run.read_manifest()["flags"]["optimizer"]}
+    assert optimisers == {*stored(run)["flags"]["optimizer"]}
 
 
 @pytest.mark.slow
 def test_a_run_can_be_extended_and_data_back_translated(expected):
     flags = [*expected["flags"], "--max-update", "152"]
-    manifest = train(Path("data"), Path("run"), size="tiny", extra=flags)
+    manifest = stored(train(Path("data"), Path("run"), size="tiny", extra=flags))
     assert manifest["selection"]["updates"] == 152
     assert train(Path("data"), Path("run"), size="tiny", extra=flags) == manifest
     Path("mono").write_text("The old dog sees the cat.\n" + "The small mouse sees the dogs.\n")
-    mixed = backtranslate(Path("data"), [Path("mono")], Path("mixed"), reverse_flags=flags)
+    mixed = stored(backtranslate(Path("data"), [Path("mono")], Path("mixed"), reverse_flags=flags))
     assert mixed["synthetic"]["real_pairs"] == 96
 
 

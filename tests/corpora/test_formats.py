@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vat_nmt_plugin.corpora.cleaning import Cleaner, Limits
+from vat_nmt_plugin.corpora.cleaning import Cleaner
 from vat_nmt_plugin.corpora.locate import open_corpus
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.errors import UserError

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 import sacrebleu
+from vat_nmt_plugin.evaluation.translation_comparison import TranslationComparison
 
 from tests.processes import finish, start
 from vat_nmt_plugin.corpora.plain import read_lines
@@ -12,7 +13,6 @@ from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.evaluation import metrics, significance
 from vat_nmt_plugin.evaluation.conditions import Condition, noisy_conditions
 from vat_nmt_plugin.evaluation.faults import count_faults
-from vat_nmt_plugin.evaluation.translation_comparison import TranslationComparison
 from vat_nmt_plugin.text.noise import Noise
 
 RNG = random.Random(3)

@@ -8,13 +8,13 @@ import yaml
 from tests.labelling.conftest import QUICK, vat_nmt
 from tests.labelling.synthetic import reviews, write_table
 from tests.processes import finish, start
-from vat_nmt_plugin.storage.checkpoints import read_checkpoint
-from vat_nmt_plugin.decoding.stored_model import StoredLabeller
-from vat_nmt_plugin.evaluation.attacks.targets import LabelTarget
-from vat_nmt_plugin.evaluation.saliency import influence_in_reverse
+from vat_nmt_plugin.labelling.attack_target import LabelTarget
 from vat_nmt_plugin.labelling.fairseq_task import LabellingConfig, TokenClassification
+from vat_nmt_plugin.labelling.stored_labeller import StoredLabeller
+from vat_nmt_plugin.objectives.saliency import influence_in_reverse
 from vat_nmt_plugin.pipeline.label import Predictor
-from vat_nmt_plugin.training.recipes import CONFIG_DIR, names
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
+from vat_nmt_plugin.storage.configs import CONFIG_DIR, names
 
 OPPOSITES = "great awful\nlovely boring\nsuperb dreadful\nfilm movie\nplot tale\nmusic Oslo\n"
 

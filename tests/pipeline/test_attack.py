@@ -5,8 +5,8 @@ import pytest
 from tests.pipeline.test_saliency import run_with
 from tests.reference import reference_query
 from vat_nmt_plugin.cli.main import main
+from vat_nmt_plugin.decoding.reference_loss import ReferenceLoss
 from vat_nmt_plugin.decoding.stored_model import StoredModel
-from vat_nmt_plugin.evaluation.attacks.reference_loss import ReferenceLoss
 from vat_nmt_plugin.text.words import Sentence
 
 METHODS = ["pwws", "genetic", "gradient-word", "gradient-char"]

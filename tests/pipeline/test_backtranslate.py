@@ -4,6 +4,7 @@ import pytest
 from fairseq.data import Dictionary
 from fairseq.data.data_utils import load_indexed_dataset
 
+from tests.records import stored
 from vat_nmt_plugin.corpora.plain import write_lines
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.errors import UserError
@@ -47,7 +48,7 @@ def tagged(data):
 
 def test_real_pairs_then_tagged_translations_of_the_new_lines_only(go, base):
     mixed = go("mixed")
-    real, counts = list(base.rows("train")), mixed.read_manifest()["synthetic"]["monolingual"]
+    real, counts = list(base.rows("train")), stored(mixed)["synthetic"]["monolingual"]
     rows = list(mixed.rows("train"))
     sources, targets = zip(*rows[len(real) :], strict=True)
     assert rows[: len(real)] == real and list(targets) == list(NEW)
@@ -56,7 +57,7 @@ def test_real_pairs_then_tagged_translations_of_the_new_lines_only(go, base):
     assert [counts[key] for key in ("in_training", "in_held_out", "empty", "duplicate")] == [1] * 4
     for name in ("dict.en.txt", "valid.en-de.de.bin"):
         assert (mixed.bin / name).read_bytes() == (base.bin / name).read_bytes()
-    assert go("mixed").read_manifest() == mixed.read_manifest()
+    assert stored(go("mixed")) == stored(mixed)
 
 
 def test_a_stated_ratio_and_a_second_round(go, base):
@@ -65,10 +66,10 @@ def test_a_stated_ratio_and_a_second_round(go, base):
     assert tagged(first) == [False] * 2 * real + [True] * real
     second = go("second", first, tag=False)
     assert tagged(second) == [False] * (real + len(NEW))
-    assert second.read_manifest()["synthetic"]["round"] == 2
+    assert stored(second)["synthetic"]["round"] == 2
     with pytest.raises(UserError, match=r"60 usable lines, but --ratio 2 needs 86"):
         go("third", ratio=2)
-    assert go("third", ratio=1).read_manifest()["synthetic"]["ratio"] == 1
+    assert stored(go("third", ratio=1))["synthetic"]["ratio"] == 1
 
 
 @pytest.mark.parametrize("engine", ["ctranslate2", "fairseq"])
@@ -89,7 +90,7 @@ def test_seeded_shards_resume_after_a_kill_with_the_same_result(go, monkeypatch,
         go("resumed", method=method)
     with pytest.raises(UserError, match="work done with other input or settings"):
         go("resumed", method=method, seed=3)
-    assert go("resumed", method=method).read_manifest() == whole.read_manifest()
+    assert stored(go("resumed", method=method)) == stored(whole)
     assert [int(shard) for shard in done] == [0, 1, 1, 2]
     assert other.lines("train", "en") != whole.lines("train", "en")
 

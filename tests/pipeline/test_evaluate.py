@@ -13,10 +13,11 @@ import torch
 from tests.processes import ROOT
 from vat_nmt_plugin.cli.main import main
 from vat_nmt_plugin.corpora.plain import write_lines
-from vat_nmt_plugin.storage.checkpoints import read_checkpoint
+from vat_nmt_plugin.decoding.foreign_model import Foreign
+from vat_nmt_plugin.decoding.opening import open_systems
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.evaluation import outputs
-from vat_nmt_plugin.evaluation.systems import Foreign, open_systems
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.text.foreign_subwords import load_foreign_subwords
 from vat_nmt_plugin.text.subword_folder import load_subwords
 

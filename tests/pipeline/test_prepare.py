@@ -2,6 +2,7 @@ import pytest
 from fairseq.data import Dictionary
 from fairseq.data.data_utils import load_indexed_dataset
 
+from tests.records import stored
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.corpora.synthetic import write_synthetic_corpus
 from vat_nmt_plugin.errors import UserError
@@ -32,7 +33,7 @@ def contents(folder):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_binary_data_is_the_text_and_only_training_pairs_are_dropped(request_, kind):
-    manifest = prepare(**request_, tests=[request_["valid"]] * 2, subwords=kind, clean=False)
+    manifest = stored(prepare(**request_, tests=[request_["valid"]] * 2, subwords=kind, clean=False))
     assert manifest["pairs"] == {"train": 61, "valid": 8, "test": 8, "test1": 8}
     assert manifest["dropped"] == {"empty": 1, "too_long": 1}
     data = DataFolder(request_["out"])
@@ -72,7 +73,7 @@ def test_bad_input_leaves_nothing_behind(request_, tmp_path, damage, message):
 
 
 def test_nothing_is_ever_overwritten(request_, tmp_path):
-    first = prepare(**request_)
+    first = stored(prepare(**request_))
     assert prepare(**request_) == first
     with pytest.raises(UserError, match="prepared from other text or settings"):
         prepare(**request_ | {"vocab_size": 400})
@@ -89,7 +90,7 @@ def test_each_reason_is_counted_and_references_stay_as_they_came(request_, tmp_p
         "".join("\t".join(row) + "\n" for row in [("de", "ref1", "ref2"), *rows])
     )
     request_["train"] = [request_["train"], str(tmp_path / "more.tsv")]
-    manifest = prepare(**request_, tests=[str(tmp_path / "test.tsv")])
+    manifest = stored(prepare(**request_, tests=[str(tmp_path / "test.tsv")]))
     # The two odd pairs with text are in the development set too.
     expected = {"empty": 1, "markup": 1, "overlap": 4, "duplicate": 1, "too_long": 0, "ratio": 1}
     assert (manifest["dropped"], manifest["pairs"]["train"]) == (expected, 61)

@@ -10,9 +10,10 @@ from fairseq.data.data_utils import load_indexed_dataset
 from tests.corpora.server import serve
 from tests.corpora.test_formats import segments, talk, tar, text
 from tests.processes import ROOT, finish, start
+from tests.records import stored
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.pipeline.prepare_known import prepare_known
+from vat_nmt_plugin.pipeline.prepare import prepare
 from vat_nmt_plugin.storage.data_folder import DataFolder
 
 SAMPLES = {
@@ -105,7 +106,7 @@ def test_multi30k_from_a_folder_equals_its_download(corpora, tmp_path):
     }
     with serve(files) as (url, _):
         options = {"src": "de", "tgt": "en", "downloads": tmp_path / "got", "mirror": url}
-        fetched = prepare_known("multi30k", out=tmp_path / "again", **options)
+        fetched = prepare(corpus="multi30k", out=tmp_path / "again", **options)
     assert fetched["bin_sha256"] == local["bin_sha256"]
 
 
@@ -114,7 +115,7 @@ def test_a_gone_link_says_where_to_get_the_file_and_where_to_put_it(tmp_path, na
     with pytest.raises(
         UserError, match=f"from https://wit3.fbk.eu/{release} .* in {tmp_path}/{name}"
     ):
-        prepare_known(name, src="de", tgt="en", out=tmp_path / "out", downloads=tmp_path)
+        prepare(corpus=name, src="de", tgt="en", out=tmp_path / "out", downloads=tmp_path)
     assert not list(tmp_path.iterdir())
 
 
@@ -129,6 +130,6 @@ def test_neither_another_release_nor_prepared_data_is_taken_for_the_corpus(tmp_p
         talks = {f"train.tags.de-en.{x}": talk([f"Year {year}."]) for x in ("de", "en")}
         tar(folder / "de-en.tgz", talks | dict.fromkeys(names, segments(["Other."])))
     options = {"src": "de", "tgt": "en", "local": [tmp_path], "downloads": tmp_path / "none"}
-    first = prepare_known("iwslt16", out=tmp_path / "out", **options)
+    first = stored(prepare(corpus="iwslt16", out=tmp_path / "out", **options))
     assert DataFolder(tmp_path / "out").lines("train", "de") == ["Year 16."]
-    assert prepare_known("iwslt16", out=tmp_path / "out", **options) == first
+    assert prepare(corpus="iwslt16", out=tmp_path / "out", **options) == first

@@ -2,7 +2,9 @@ import pytest
 
 from tests.builders import parse
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.training.recipes import as_arguments, names, resolve_flags
+from vat_nmt_plugin.storage.configs import names
+from vat_nmt_plugin.storage.flags import as_arguments
+from vat_nmt_plugin.training.recipes import resolve_flags
 
 
 @pytest.mark.parametrize("size", names("sizes"))

@@ -7,10 +7,10 @@ from matplotlib.image import imread
 
 from tests.builders import MODELS, parse
 from vat_nmt_plugin.cli.main import main
-from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.decoding.search import longest_output
 from vat_nmt_plugin.pipeline.saliency import saliency_map
 from vat_nmt_plugin.pipeline.translate import Translator
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 
 
 def decoder_of(folder):

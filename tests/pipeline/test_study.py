@@ -16,8 +16,8 @@ from vat_nmt_plugin.cli.main import main
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.pipeline import train
-from vat_nmt_plugin.pipeline.study_plan import read_study
-from vat_nmt_plugin.training.recipes import CONFIG_DIR, names
+from vat_nmt_plugin.storage.configs import CONFIG_DIR, names
+from vat_nmt_plugin.training.study_plan import read_study
 
 TOY = {"encoder-layers": 1, "decoder-layers": 1, "encoder-embed-dim": 16, "decoder-embed-dim": 16}
 TOY |= {"max-update": 2, "update-freq": 1, "batch-size": 8, "num-workers": 0, "warmup-updates": 1}

@@ -5,11 +5,12 @@ import torch
 from filelock import FileLock
 
 from tests.processes import LEARNING_FLAGS, records
-from vat_nmt_plugin.storage.checkpoints import read_checkpoint
+from tests.records import stored
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.evaluation.metrics import Score
 from vat_nmt_plugin.pipeline.demo import prepare_synthetic
 from vat_nmt_plugin.pipeline.train import train
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.training import selection
 from vat_nmt_plugin.training.schedule import pinned_shares
@@ -25,7 +26,7 @@ def again(data, run, *extra, recipe="vat"):
 
 
 def test_a_finished_run_is_left_alone(data, run, copy):
-    assert again(data, copy) == run.read_manifest()
+    assert again(data, copy) == stored(run)
     assert again(data, copy, "--max-update", "500")["selection"]["updates"] == 800
     assert copy.log.read_bytes() == run.log.read_bytes()
 
@@ -58,7 +59,7 @@ def test_a_run_is_never_resumed_as_something_else(data, run, copy, tmp_path):
         again(data, copy, "--save-dir", "elsewhere")
     with FileLock(copy.path / ".lock"), pytest.raises(UserError, match="another command"):
         again(data, copy)
-    assert copy.read_manifest() == run.read_manifest()
+    assert stored(copy) == stored(run)
 
 
 def test_a_folder_of_other_files_is_refused(data, tmp_path):

@@ -4,11 +4,12 @@ import pytest
 import torch
 
 from tests.pipeline.test_saliency import run_with
+from vat_nmt_plugin.choices import ENGINES
 from vat_nmt_plugin.corpora.plain import read_lines
-from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.pipeline import translate
-from vat_nmt_plugin.pipeline.translate import ENGINES, Translator
+from vat_nmt_plugin.pipeline.translate import Translator
+from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.text.noise import Noise
 

@@ -10,6 +10,7 @@ import torch
 from fairseq import checkpoint_utils
 
 from tests.processes import TOY_FLAGS, finish, records, start, weights
+from tests.records import stored
 from tests.slurm import wait_until
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.pipeline.prepare import prepare
@@ -44,7 +45,7 @@ def whole(data, tmp_path_factory):
 def unfinished(whole, tmp_path):
     """As after a kill just after the last checkpoint was written."""
     run = RunFolder(shutil.copytree(whole.path, tmp_path / "run"))
-    manifest = run.read_manifest()
+    manifest = stored(run)
     del manifest["trained"], manifest["selection"]
     run.write_manifest(manifest)
     run.model.unlink()
@@ -53,7 +54,7 @@ def unfinished(whole, tmp_path):
 
 def assert_same(run, whole):
     assert torch.equal(weights(run.checkpoints), weights(whole.checkpoints))
-    assert run.read_manifest()["selection"] == whole.read_manifest()["selection"]
+    assert stored(run)["selection"] == stored(whole)["selection"]
     assert not list(run.path.rglob("*.partial"))
 
 
@@ -109,7 +110,7 @@ def test_patience_is_counted_across_a_break(data, tmp_path):
     flags = [*TOY_FLAGS, "--lr", "0", "--patience", "3", "--save-interval-updates", "1"]
     train(data.path, tmp_path / "run", extra=[*flags, "--max-update", "3"])
     for longer in ("50", "60"):
-        manifest = train(data.path, tmp_path / "run", extra=[*flags, "--max-update", longer])
+        manifest = stored(train(data.path, tmp_path / "run", extra=[*flags, "--max-update", longer]))
         assert manifest["selection"]["updates"] == 4
 
 

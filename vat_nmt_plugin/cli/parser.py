@@ -26,7 +26,8 @@ class _RaisingParser(argparse.ArgumentParser):
 
 
 def parse(parser: argparse.ArgumentParser, words: Sequence[str] | None) -> argparse.Namespace:
-    args, args.fairseq_flags = parser.parse_known_args(words)
+    args, unknown = parser.parse_known_args(words)
+    args.fairseq_flags = unknown
     if args.fairseq_flags and args.command not in _TAKE_FAIRSEQ_FLAGS:
         parser.error(f"unrecognized arguments: {' '.join(args.fairseq_flags)}")
     return args

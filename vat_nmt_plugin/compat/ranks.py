@@ -44,7 +44,7 @@ def call_main(
 
 
 def _join(peers: Launch, cfg: FairseqConfig) -> None:
-    """fairseq counts the GPUs that it sees. With one or none, each rank would think itself alone."""
+    """fairseq counts the GPUs that it sees. With one or none, each rank would feel alone."""
     ranks, gpus = cfg.distributed_training, 0 if cfg.common.cpu else torch.cuda.device_count()
     # With a port and several GPUs, fairseq's own way for Slurm applies: it may spawn more ranks.
     has_own_way = gpus and ranks.distributed_port > 0 and ranks.distributed_world_size > 1

@@ -81,7 +81,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             yield stream
         return
     try:
-        with BufferedReader(_Unpacked(path)) as unpacked:
+        with BufferedReader(_Unpacked(path)) as unpacked:  # type: ignore[type-var]
             yield unpacked
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UserError(f"{path}: not a whole gzip file ({error})") from None

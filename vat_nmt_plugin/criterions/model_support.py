@@ -22,7 +22,7 @@ _SUPPORTED = (RobustTransformer, TransformerModel, TransformerModelBase, LSTMMod
 def unwrap(model: Module) -> BaseFairseqModel:
     """The model inside fairseq's data-parallel wrappers."""
     while not isinstance(model, BaseFairseqModel):
-        model = model.module
+        model = model.module  # type: ignore[assignment]
     return model
 
 

@@ -57,7 +57,7 @@ class LabelTarget:
         return (probs.scatter(1, right, 0.0).amax(-1) - probs.gather(1, right)[:, 0]).tolist()
 
     def word_vectors(self, words: Sequence[str]) -> np.ndarray:
-        table = self.predictor.model.encoder.embed_tokens.weight.numpy()
+        table = self.predictor.model.encoder.embed_tokens.get_parameter("weight").numpy()
         pieces = self.predictor.pieces
         return np.stack([table[pieces.of_word(word) or [pieces.pad]].mean(0) for word in words])
 

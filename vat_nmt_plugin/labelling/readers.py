@@ -74,7 +74,7 @@ def _table(path: Path, suffix: str) -> Iterator[Record]:
 def _rows(path: Path, name: str, separator: str, quoted: bool = True) -> Iterator[Record]:
     lines = (f"{line}\n" for line in read_lines(path))
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, strict=True, delimiter=separator, quoting=quoting)
+    reader = csv.reader(lines, strict=True, delimiter=separator, quoting=quoting)  # type: ignore[arg-type]
     header: list[str] = []
     start = 1
     try:

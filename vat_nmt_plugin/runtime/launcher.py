@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..errors import UserError
 
-# Set to 1, the ranks divide each update's batch among them. In stock fairseq each takes a whole one.
+# Set to 1, the ranks divide each update's batch among them. In stock fairseq each takes one.
 SHARE_BATCHES = "VAT_NMT_SHARE_BATCHES"
 
 

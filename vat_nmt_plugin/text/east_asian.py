@@ -25,7 +25,7 @@ def homophone(word: str, rng: Random, is_traditional: bool) -> str:
 
     alike = _by_sound("big5" if is_traditional else "gb2312")
     choices = {}
-    for place, sound in enumerate(lazy_pinyin(word, errors=list)):
+    for place, sound in enumerate(lazy_pinyin(word, errors=list)):  # type: ignore[arg-type]
         others = [character for character in alike.get(sound, ()) if character != word[place]]
         if others and _HAN.match(word[place]):
             choices[place] = others

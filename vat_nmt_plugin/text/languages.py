@@ -36,7 +36,7 @@ def script_of(code: str) -> str:
 def closeness(name: str, code: str) -> int:
     """How well the name of a column or file fits a language code: from 0, not at all, to 3.
 
-    For `de`, each of de, DE-AT, deu, deu_Latn, German and Deutsch fits. For `de-CH`, DE-AT does not.
+    For `de`, each of de, DE-AT, deu, deu_Latn, German and Deutsch fits. For `de-CH`, DE-AT fails.
     """
     name = name.strip()
     if name.casefold().replace("_", "-") == code.casefold().replace("_", "-"):

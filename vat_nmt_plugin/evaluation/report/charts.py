@@ -89,7 +89,7 @@ def _panels(count: int, results: Results, svg: io.StringIO) -> Iterator[list[Axe
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
         figure = Figure(figsize=(min(5 * across, 9), 3.2 * down), layout="constrained")
         yield [figure.add_subplot(down, across, index + 1) for index in range(count)]
-        handles = [matplotlib.lines.Line2D([], [], **style) for style, _ in _styled(results)]
+        handles = [figure.axes[0].plot([], [], **style)[0] for style, _ in _styled(results)]
         names = [f" {name}" for name in results.systems]
         # Above the panels, which then keep their width on a narrow screen.
         figure.legend(

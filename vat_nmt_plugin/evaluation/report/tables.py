@@ -54,7 +54,8 @@ def score_tables(results: Results) -> Iterator[Table]:
     if faults := _fault_rows(results):
         note = (
             "Shares of the numbers, URLs, other items (such as tags and variables) and lines in "
-            "the input. Content counts as dropped where a line is under half its reference's length."
+            "the input. Content counts as dropped where a line is under half as long as its"
+            " reference."
         )
         yield Table("Faults", note, ["Fault", *results.systems], faults)
 
