@@ -1,6 +1,9 @@
+import hashlib
+
 import pytest
 
 from tests.corpora.server import serve
+from vat_nmt_plugin.corpora import checksums
 from vat_nmt_plugin.corpora.download import download
 from vat_nmt_plugin.errors import UserError
 
@@ -27,3 +30,13 @@ def test_no_error_page_is_kept(tmp_path, name, cause):
     with serve(FILES) as (url, _), pytest.raises(UserError, match=f"{cause}.* put it at .*{name}"):
         download(f"{url}/{name}", tmp_path / name)
     assert not list(tmp_path.glob("*.tgz*"))
+
+
+def test_a_download_is_checked_against_its_published_checksum(tmp_path, monkeypatch):
+    monkeypatch.setitem(checksums._PUBLISHED, "a.tgz", hashlib.sha256(b"right").hexdigest())
+    (part := tmp_path / "a.tgz.part").write_bytes(b"right")
+    checksums.check_download(part, tmp_path / "a.tgz")
+    part.write_bytes(b"wrong")
+    with pytest.raises(UserError, match=r"never been tried .* rename it to a\.tgz"):
+        checksums.check_download(part, tmp_path / "a.tgz")
+    assert [file.name for file in tmp_path.iterdir()] == ["a.tgz.unverified"]

@@ -14,6 +14,7 @@ from vat_nmt_plugin.corpora.cleaning import Cleaner
 from vat_nmt_plugin.corpora.locate import open_corpus
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.errors import UserError
+from vat_nmt_plugin.storage.manifests import DataSettings
 
 TEXT = st.text('aä漢 <>&"\x85\u2028\ufeff').map(lambda text: f"x{text}.")
 PAIRS = [("Ein Hund.", "A dog."), ("Tom & Jerry", 'He said "no".')]
@@ -155,8 +156,8 @@ def test_segments_are_matched_by_id_and_sgml_is_not_xml(tmp_path):
         ),
         ("c.tsv", {"c.tsv": "a,b\n"}, r"c\.tsv:1: .* found 1"),
         ("c.tsv", {"c.tsv": "en\tfr\na\tb\n"}, r"c\.tsv:1: looks like a header"),
-        ("c.tsv", {"c.tsv": "Title\t\nen\tde\na\tb\n"}, r"c\.tsv:2: is a header"),
-        ("c.csv", {"c.csv": "a,b\n"}, "not a known format"),
+        ("c.tsv", {"c.tsv": "a\tb\nen\tde\na\tb\n"}, r"c\.tsv:2: is a header"),
+        ("c.doc", {"c.doc": "a,b\n"}, "not a known format"),
         ("c.de", {"c.de": "a\n"}, r"c\.en: no such file"),
         ("c", {"c.de.xml": segments("ab"), "c.en.xml": segments("a")}, r"en\.xml: lacks segment 2"),
         ("c", {"c.de.xml": "\n<seg>a\n<seg>b</seg>", "c.en.xml": ""}, r"de\.xml:2: .*never closed"),
@@ -278,7 +279,7 @@ def test_real_wmt_xml_holds_2005_segments_in_all(corpora, tmp_path):
 def test_real_document_markers_are_counted_as_markup(corpora, tmp_path):
     pairs, markers = [], 0
     for name in ("dev", "test"):
-        cleaner = Cleaner(Limits(), [])
+        cleaner = Cleaner(DataSettings("de", "en", 8000), [])
         rows = read(corpora / f"wmt/train-samples/europarl-v7-docs.{name}", tmp_path)
         list(cleaner.by_text(rows))
         pairs.append(len(rows) - cleaner.dropped["markup"])

@@ -35,7 +35,7 @@ def test_blank_lines_count_except_at_the_end(tmp_path):
         (b"a\nb\nc\n", r"x\.de has 3 lines but .*x\.en has 2"),
         (b"a\n", r"x\.de has 1 lines but .*x\.en has 2"),
         ("a\nä\n".encode("latin-1"), r"x\.de:2: not UTF-8 \(byte 0xE4\)"),
-        ("a\nb\n".encode("utf-16"), r"x\.de:1: not UTF-8"),
+        ("a\nb\n".encode("utf-16"), r"x\.de:1: .* UTF-16 .* save the file as UTF-8"),
         (b"a\n" + b"b" * (MAX_LINE_BYTES + 1), r"x\.de:2: the line is longer than"),
     ],
     ids=["longer", "shorter", "latin-1", "utf-16", "huge-line"],

@@ -2,23 +2,29 @@ import json
 import random
 from itertools import product
 
+import msgspec
 import numpy as np
 import pytest
 import sacrebleu
-from vat_nmt_plugin.evaluation.translation_comparison import TranslationComparison
 
 from tests.processes import finish, start
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.evaluation import metrics, significance
+from vat_nmt_plugin.evaluation.comparison import Comparison
 from vat_nmt_plugin.evaluation.conditions import Condition, noisy_conditions
+from vat_nmt_plugin.evaluation.diagnoses import add_diagnoses
 from vat_nmt_plugin.evaluation.faults import count_faults
+from vat_nmt_plugin.evaluation.metrics import corpus_score
+from vat_nmt_plugin.evaluation.results import Gap
+from vat_nmt_plugin.evaluation.translation_task import TranslationTask
 from vat_nmt_plugin.text.noise import Noise
 
 RNG = random.Random(3)
 SOURCES, REFERENCES = zip(*(sentence_pair(RNG) for _ in range(60)), strict=True)
 CLEAN = Condition("clean", "clean", SOURCES, [REFERENCES])
-CONDITIONS = [CLEAN, *noisy_conditions(CLEAN, ["typo"], lang="de", seed=1, lexicon=None)]
+TASK = TranslationTask("de", "en")
+CONDITIONS = [CLEAN, *noisy_conditions(CLEAN, ["typo"], TASK, seed=1, lexicon=None)]
 
 
 def system(seed, clean=0.1, noisy=0.3):
@@ -30,11 +36,16 @@ def system(seed, clean=0.1, noisy=0.3):
     }
 
 
+def results_of(comparison, system):
+    results = comparison.results(system)
+    for name, scores in results.conditions.items():
+        add_diagnoses(scores, comparison, system, name)
+    return msgspec.to_builtins(results)
+
+
 def compare(ours, theirs, resamples=1000):
-    options = {"lang": "en", "lowercase": False, "resamples": resamples, "seed": 1}
-    return TranslationComparison(
-        CONDITIONS, {"a": theirs, "b": ours}, baseline="a", **options
-    ).results("b")
+    outputs = {"a": theirs, "b": ours}
+    return results_of(Comparison(TASK, CONDITIONS, outputs, resamples=resamples, seed=1), "b")
 
 
 @pytest.mark.parametrize(
@@ -53,7 +64,7 @@ def test_scores_and_signatures_equal_the_sacrebleu_command(corpora, output, refe
     lines = [list(read_lines(path)) for path in paths]
     scorers = metrics.bleu_scorer(lines), metrics.chrf_scorer(lines)
     for scorer, theirs in zip(scorers, json.loads(finish(command)[0]), strict=True):
-        assert round(scorer.score(list(read_lines(corpora / output))), 6) == theirs["score"]
+        assert round(corpus_score(scorer, list(read_lines(corpora / output))), 6) == theirs["score"]
         assert scorer.signature == theirs["signature"]
 
 
@@ -84,8 +95,8 @@ def test_a_system_against_itself_is_never_significant():
 
 def test_a_real_difference_is_found_where_it_is():
     results = compare(system(1, noisy=0.1), system(2, noisy=0.5))
-    assert significance.verdict(results["overall"]["robust"]["versus"]) == 1
-    assert significance.verdict(results["conditions"]["clean"]["bleu"]["versus"]) == 0
+    assert significance.verdict(Gap(**results["overall"]["robust"]["versus"])) == 1
+    assert significance.verdict(Gap(**results["conditions"]["clean"]["bleu"]["versus"])) == 0
 
 
 def test_two_samples_of_one_system_are_told_apart_5_percent_of_the_time():
@@ -141,15 +152,15 @@ def test_chinese_is_scored_by_its_own_tokeniser():
     assert metrics.bleu(output, reference, lang="zh_CN").score == expected > 30
 
 
-@pytest.mark.parametrize("kind", ["url", "emoji"])
+@pytest.mark.parametrize("kind", ["url", "emoji", "items"])
 def test_carrying_an_insertion_over_costs_nothing(kind):
     clean = Condition("clean", "clean", REFERENCES, [REFERENCES])
-    (noisy,) = noisy_conditions(clean, [f"{kind}:0.3"], lang="en", seed=1, lexicon=None)
+    (noisy,) = noisy_conditions(clean, [f"{kind}:0.3"], TASK, seed=1, lexicon=None)
     answers = {"keeps": noisy.sources, "drops": REFERENCES}
     outputs = {name: {"clean": [REFERENCES], noisy.name: [x]} for name, x in answers.items()}
-    options = {"lang": "en", "lowercase": False, "resamples": 20, "seed": 1}
-    comparison = TranslationComparison([clean, noisy], outputs, baseline="drops", **options)
-    keeps, drops = (comparison.results(name)["conditions"][noisy.name] for name in answers)
+    comparison = Comparison(TASK, [clean, noisy], outputs, resamples=20, seed=1)
+    keeps, drops = (results_of(comparison, name)["conditions"][noisy.name] for name in answers)
     for row in (keeps, drops):
         assert [row["bleu"]["score"], row["consis"]] == pytest.approx([100, 100])
-    assert (keeps["faults"] != drops["faults"]) == (kind == "url")
+    fault = "lost_urls" if kind == "url" else "lost_items"
+    assert keeps["faults"][fault]["count"] == 0 < drops["faults"][fault]["count"]

@@ -56,7 +56,7 @@ def test_attacks_beat_random_swaps(request, kind, tmp_path):
     for method in ("pwws", "genetic"):
         assert found[method]["accuracy"] < found[f"{method}-random"]["accuracy"] <= 100
         assert found[method]["success"] > 10
-    target = LabelTarget(StoredLabeller.of_run(run))
+    target = LabelTarget(Predictor(run))
     source, label = next(StoredLabeller.of_run(run).run.held_out.rows("test"))
     sources = [source, source.replace("the", "unheard-of"), source.upper()]
     alone = [target(label, [text])[0] for text in sources]

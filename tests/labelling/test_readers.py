@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.labelling.synthetic import reviews, write_table
+from tests.records import stored
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.labelling.examples import Columns
 from vat_nmt_plugin.labelling.prepare import prepare_labelled
@@ -98,8 +99,8 @@ def test_tagged_formats(tmp_path):
         ("a.csv", "tag", "text,label\n['a'],['O']", "a.csv:2: has a printed list"),
         pytest.param("a.csv", "tag", "word,tag\n" + "a,O\n" * 501, "an empty row", id="words"),
         ("a.conll", "tag", "1 a O\n2 b O\n3 c O\n", "a.conll:1: the first column counts"),
-        ("a.csv", "classify", "text;label\na;x", "parted by commas"),
-        ("a.conll", "tag", "a O\rb O\r", "a.conll:1: has a CR inside"),
+        ("a.tsv", "classify", "text;label\na;x", "parted by tabs"),
+        ("a.conll", "tag", "a O\rb O\r", "a.conll:1: its lines end with CR alone"),
         ("a.txt", "classify", "a", "reads .csv, .tsv and .jsonl"),
         ("a.conll", "tag", "a O\n\nb\n", "a.conll:3: expected 2 columns, found 1"),
         ("a.conllu", "tag", "# x\n1 a\n", "a.conllu:2: not valid CoNLL-U"),
@@ -116,12 +117,11 @@ def test_prepare_holds_out_drops_overlap_and_repeats_itself(tmp_path):
     train = write_table(tmp_path / "a.csv", [*rows, ("", "bad"), ("fine", "GOOD")])
     test = write_table(tmp_path / "b.csv", [(text, x.title()) for text, x in rows[:20]])
     for out in ("one", "two", "two"):
-        manifest = prepare_labelled(
-            task="classify", train=[train], tests=[test], out=tmp_path / out
-        )
+        prepare_labelled(task="classify", train=[train], tests=[test], out=tmp_path / out)
     data = DataFolder(tmp_path / "one")
+    manifest = stored(data)
     assert data.vocabulary_sha256() == DataFolder(tmp_path / "two").vocabulary_sha256()
-    assert data.scheme().labels == ["bad", "good"] and list(data.rows("test")) == rows[:20]
+    assert data.manifest.scheme.labels == ["bad", "good"] and list(data.rows("test")) == rows[:20]
     assert 5 < manifest["pairs"]["valid"] < 40 and manifest["dropped"]["overlap"] > 10
     assert {*data.rows("train")}.isdisjoint(data.held_out_rows())
 
@@ -158,3 +158,28 @@ def test_entity_notations_become_iob2(tmp_path, tags):
 )
 def test_real_files(corpora, file, task, columns, count):
     assert len(read(corpora / file, task, *columns)) == count
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text;label\nNice, really;1\nDull;0\nFine;1\nBad;0\n",
+        'text,label\n"Nice, really",1\nDull,0\nFine,1.0\nBad,0.0\n',
+        'text,label\n"Nice, really",1\nDull,0\nText,Label\nFine,1\nBad,0\n',
+    ],
+    ids=["semicolons", "floats", "two-headers"],
+)
+def test_a_table_as_people_save_it_gives_the_same_examples(tmp_path, content):
+    (file := tmp_path / "a.csv").write_text(content)
+    data = prepare_labelled(
+        task="classify", train=[file], valid=file, clean=False, out=tmp_path / "x"
+    )
+    expected = [("Nice, really", "1"), ("Dull", "0"), ("Fine", "1"), ("Bad", "0")]
+    assert list(data.rows("train")) == expected
+
+
+def test_overlap_is_found_whatever_the_letter_case(tmp_path):
+    train = write_table(tmp_path / "a.csv", [("A Fine Film", "good"), ("dull", "bad")])
+    valid = write_table(tmp_path / "b.csv", [("a fine film", "good")])
+    data = prepare_labelled(task="classify", train=[train], valid=valid, out=tmp_path / "out")
+    assert list(data.rows("train")) == [("dull", "bad")]

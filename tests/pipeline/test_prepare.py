@@ -33,7 +33,9 @@ def contents(folder):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_binary_data_is_the_text_and_only_training_pairs_are_dropped(request_, kind):
-    manifest = stored(prepare(**request_, tests=[request_["valid"]] * 2, subwords=kind, clean=False))
+    manifest = stored(
+        prepare(**request_, tests=[request_["valid"]] * 2, subwords=kind, clean=False)
+    )
     assert manifest["pairs"] == {"train": 61, "valid": 8, "test": 8, "test1": 8}
     assert manifest["dropped"] == {"empty": 1, "too_long": 1}
     data = DataFolder(request_["out"])

@@ -110,7 +110,9 @@ def test_patience_is_counted_across_a_break(data, tmp_path):
     flags = [*TOY_FLAGS, "--lr", "0", "--patience", "3", "--save-interval-updates", "1"]
     train(data.path, tmp_path / "run", extra=[*flags, "--max-update", "3"])
     for longer in ("50", "60"):
-        manifest = stored(train(data.path, tmp_path / "run", extra=[*flags, "--max-update", longer]))
+        manifest = stored(
+            train(data.path, tmp_path / "run", extra=[*flags, "--max-update", longer])
+        )
         assert manifest["selection"]["updates"] == 4
 
 

@@ -120,3 +120,23 @@ def test_refused_flags(data, flags, cause):
 def test_data_without_its_subword_model_is_refused(data, tmp_path):
     with pytest.raises(SystemExit, match="not a subword folder"):
         build_task(shutil.copytree(data.bin, tmp_path / "bin"))
+
+
+@pytest.mark.parametrize("ending", ["--max-update 25", "--max-epoch 1", "--max-epoch 3"])
+def test_the_direction_switches_at_the_very_update(data, ending):
+    task = build_task(data.bin, f"--source-noise none --bidirectional 0.4 {ending}")
+    tag, epochs = (
+        task.source_dictionary.index("<2src>"),
+        int(ending[-1]) if "epoch" in ending else 1,
+    )
+    found = [batch for epoch in range(epochs) for batch in batches(task, epoch + 1)]
+    two_way = [n for n, x in enumerate(found, 1) if (x["net_input"]["src_tokens"] == tag).any()]
+    assert two_way[-1] == int(0.4 * (len(found) if "epoch" in ending else 25))
+    assert task.is_in_first_phase(two_way[-1], 0) and not task.is_in_first_phase(two_way[-1] + 1, 0)
+
+
+def test_the_direction_switches_at_its_share_of_the_time(data):
+    task = build_task(data.bin, "--bidirectional 0.4 --max-update 999 --stop-time-hours 1")
+    assert any(pair[0][0] == "<2src>" for pair in pairs(task, 1).values())
+    assert task.is_in_first_phase(5, hours=0.39) and not task.is_in_first_phase(6, hours=0.41)
+    assert not any(pair[0][0] == "<2src>" for pair in pairs(task, 1).values())

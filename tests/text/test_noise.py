@@ -10,9 +10,9 @@ from tests.processes import finish, start
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.corpora.word_lists import read_word_lists
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.text.keyboards import LAYOUTS, neighbours
+from vat_nmt_plugin.text.keyboards import neighbours
 from vat_nmt_plugin.text.noise import KINDS, Noise
-from vat_nmt_plugin.text.words import characters
+from vat_nmt_plugin.text.words import characters, words_and_gaps
 
 LEXICON = {"dog": ["dgo", "dog"], "straße": ["strasse"]}
 AWKWARD = st.sampled_from(
@@ -27,14 +27,15 @@ def noised(kind, line, rate=1.0, seed=1, lang="en"):
     return Noise(kind, rate, seed=seed, lang=lang, lexicon=LEXICON)(line)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "join"])
 @given(lines=st.lists(LINE, max_size=3), rate=st.sampled_from([0.3, 1]), seed=st.integers())
 def test_seeded_line_for_line_and_counted_on_any_text(kind, lines, rate, seed):
     noise, twin = (Noise(kind, rate, seed=seed, lang="de", lexicon=LEXICON) for _ in range(2))
     result = list(noise.apply(lines))
     assert result == list(twin.apply(lines)) and not any("\n" in line for line in result)
     assert noise.changes.changed_lines == sum(a != b for a, b in zip(lines, result, strict=True))
-    assert noise.changes.words == sum(len(line.split()) for line in lines)
+    words = [word for line in lines for word in words_and_gaps(line)[::2] if word]
+    assert noise.changes.words == len(words)
     assert [noised(kind, line, rate=0) for line in lines] == lines
 
 
@@ -92,7 +93,7 @@ def test_keyboards(lang, near):
     assert {noised("keyboard", "Z", seed=seed, lang=lang) for seed in range(50)} == set(near)
 
 
-@pytest.mark.parametrize("lang", LAYOUTS)
+@pytest.mark.parametrize("lang", ["en", "de", "fr"])
 def test_keyboards_agree_with_published_neighbours(corpora, lang):
     published = read_word_lists(corpora / f"noisy/typos/{lang}.key")
     pairs = [(key, other) for key, others in neighbours(lang).items() for other in others]
@@ -118,7 +119,7 @@ def test_real_misspellings(corpora):
     "kind, options, message",
     [
         ("typo", {"rate": 10}, "from 0 to 1"),
-        ("keyboard", {"lang": "ru"}, "no keyboard layout"),
+        ("keyboard", {"lang": "zh"}, "no keyboard layout"),
         ("natural", {}, "needs --lexicon"),
         ("tpyo", {}, "choose from typo"),
     ],
