@@ -7,20 +7,19 @@ from pathlib import Path
 import pytest
 
 from tests.records import stored
-from vat_nmt_plugin.decoding.stored_model import StoredModel
-from vat_nmt_plugin.evaluation.systems import System
+from vat_nmt_plugin import evaluate
 from vat_nmt_plugin.labelling.prepare import prepare_labelled
 from vat_nmt_plugin.pipeline.backtranslate import backtranslate
-from vat_nmt_plugin.pipeline.evaluate import evaluate
 from vat_nmt_plugin.pipeline.label import Predictor
 from vat_nmt_plugin.pipeline.prepare import prepare
 from vat_nmt_plugin.pipeline.study import StudyRunner
 from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.pipeline.translate import Translator
 from vat_nmt_plugin.storage.data_folder import DataFolder
+from vat_nmt_plugin.storage.manifests import FORMAT_VERSION
 from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.text.subword_folder import load_subwords
-from vat_nmt_plugin.training.recipes import resolve_flags
+from vat_nmt_plugin.training.planning import Request, plan_run
 from vat_nmt_plugin.training.study_plan import read_study
 
 STORED = Path(__file__).parent / "stored"
@@ -33,8 +32,7 @@ def expected(request, tmp_path, monkeypatch):
 
 
 def test_every_version_has_a_fixture():
-    newest = max(DataFolder.FORMAT_VERSION, RunFolder.FORMAT_VERSION)
-    assert {path.name for path in STORED.iterdir()} == {f"v{n + 1}" for n in range(newest)}
+    assert {path.name for path in STORED.iterdir()} == {f"v{n + 1}" for n in range(FORMAT_VERSION)}
 
 
 @pytest.mark.parametrize("engine", ["ctranslate2", "fairseq"])
@@ -60,12 +58,17 @@ def test_the_commands_that_made_them_still_find_them_finished(expected):
 
 
 def test_new_runs_of_a_study_get_the_optimiser_of_its_older_ones(expected):
-    run = RunFolder(shutil.copytree(Path("run"), Path("out/data/vat/seed-1")))
-    Path("study.yaml").write_text("{data: data, recipes: [baseline, vat], seeds: [1, 2]}")
-    lines = StudyRunner(read_study("study.yaml"), Path("out")).describe()
-    sizes = {line.partition("--size ")[2].split()[0] for line in lines}
-    optimisers = {resolve_flags("vat", size, [])["optimizer"][0] for size in sizes}
-    assert optimisers == {*stored(run)["flags"]["optimizer"]}
+    recipe = RunFolder(Path("run")).manifest.recipe
+    run = RunFolder(shutil.copytree(Path("run"), Path(f"out/data/{recipe}/seed-1")))
+    Path("study.yaml").write_text(f"{{data: data, recipes: [baseline, {recipe}], seeds: [1, 2]}}")
+    runner = StudyRunner(read_study("study.yaml"), Path("out"))
+    for variant in runner.study.variants:
+        request = Request(variant.recipe, "tiny", precedent=runner.precedent("data", variant))
+        plan = plan_run(DataFolder(Path("data")), RunFolder(Path("new")), request)
+        for name in ("optimizer", "lr", "weight-decay", "batch-size"):
+            assert plan.flags.get(name) == run.manifest.flags.get(name)
+        assert plan.shares_batches == run.manifest.shares_batches
+        assert ("vat-weight" in plan.flags) == (variant.recipe == "baseline")
 
 
 @pytest.mark.slow
@@ -73,7 +76,7 @@ def test_a_run_can_be_extended_and_data_back_translated(expected):
     flags = [*expected["flags"], "--max-update", "152"]
     manifest = stored(train(Path("data"), Path("run"), size="tiny", extra=flags))
     assert manifest["selection"]["updates"] == 152
-    assert train(Path("data"), Path("run"), size="tiny", extra=flags) == manifest
+    assert stored(train(Path("data"), Path("run"))) == manifest
     Path("mono").write_text("The old dog sees the cat.\n" + "The small mouse sees the dogs.\n")
     mixed = stored(backtranslate(Path("data"), [Path("mono")], Path("mixed"), reverse_flags=flags))
     assert mixed["synthetic"]["real_pairs"] == 96
@@ -96,7 +99,12 @@ def test_a_tagger_labels_as_it_did_and_its_run_is_found_finished(folder, tmp_pat
 
 def test_a_report_says_when_two_runs_had_different_optimisers(tmp_path):
     runs = [shutil.copytree(STORED / f"{x}/run", tmp_path / x) for x in ("v2", "v3")]
-    systems = [System(run.name, [StoredModel.of_run(run)]) for run in runs]
-    options = {"development": True, "noise": ["none"], "beam": 1, "resamples": 20}
-    results = evaluate(systems, "de", "en", tmp_path / "out", data=STORED / "v3/data", **options)
-    assert "v3 was trained with muon and v2 with fused_adam" in results["answers"][0]["details"][-1]
+    options = {"development": True, "noise": "none", "beam": 1, "resamples": 20, "keep_seen": True}
+    results = evaluate(runs, out=tmp_path / "out", data=STORED / "v3/data", **options)
+    assert "v3 was trained with muon and v2 with fused_adam" in results.answers[0].details[-1]
+
+
+def test_the_scores_of_an_older_run_are_kept(expected):
+    selection = json.loads(Path("run/run.json").read_bytes())["selection"]
+    scores = selection.get("development_bleu") or selection["scores"]
+    assert RunFolder(Path("run")).manifest.selection.scores == scores

@@ -7,10 +7,12 @@ from fairseq.data.data_utils import load_indexed_dataset
 from tests.records import stored
 from vat_nmt_plugin.corpora.plain import write_lines
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
+from vat_nmt_plugin.decoding import shards
 from vat_nmt_plugin.errors import UserError
 from vat_nmt_plugin.evaluation.metrics import bleu
 from vat_nmt_plugin.pipeline import backtranslate as pipeline
 from vat_nmt_plugin.pipeline.prepare import prepare
+from vat_nmt_plugin.pipeline.translate import Translator
 from vat_nmt_plugin.storage.data_folder import DataFolder
 from vat_nmt_plugin.text.word_order import roughen
 
@@ -75,8 +77,8 @@ def test_a_stated_ratio_and_a_second_round(go, base):
 @pytest.mark.parametrize("engine", ["ctranslate2", "fairseq"])
 @pytest.mark.parametrize("method", ["sampling", "topk", "noised-beam"])
 def test_seeded_shards_resume_after_a_kill_with_the_same_result(go, monkeypatch, method, engine):
-    translator, translate_shard, done = pipeline.Translator, pipeline._translate_shard, []
-    monkeypatch.setattr(pipeline, "Translator", lambda model: translator(model, engine=engine))
+    translate_shard, done = shards._translate_shard, []
+    monkeypatch.setattr(shards, "_translator", lambda model: Translator(model, engine=engine))
     whole, other = go("whole", method=method), go("other", method=method, seed=2)
 
     def dies_in_the_second_shard(*arguments):
@@ -85,7 +87,7 @@ def test_seeded_shards_resume_after_a_kill_with_the_same_result(go, monkeypatch,
             raise KeyboardInterrupt
         translate_shard(*arguments)
 
-    monkeypatch.setattr(pipeline, "_translate_shard", dies_in_the_second_shard)
+    monkeypatch.setattr(shards, "_translate_shard", dies_in_the_second_shard)
     with pytest.raises(KeyboardInterrupt):
         go("resumed", method=method)
     with pytest.raises(UserError, match="work done with other input or settings"):

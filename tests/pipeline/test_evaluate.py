@@ -14,9 +14,9 @@ from tests.processes import ROOT
 from vat_nmt_plugin.cli.main import main
 from vat_nmt_plugin.corpora.plain import write_lines
 from vat_nmt_plugin.decoding.foreign_model import Foreign
+from vat_nmt_plugin.decoding.line_translator import LineTranslator
 from vat_nmt_plugin.decoding.opening import open_systems
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.evaluation import outputs
 from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.text.foreign_subwords import load_foreign_subwords
 from vat_nmt_plugin.text.subword_folder import load_subwords
@@ -87,11 +87,9 @@ def test_in_a_browser_the_page_is_self_contained_and_text_stays_text(report, tmp
 
 
 def test_translations_are_cached_by_model_input_and_settings(run, tmp_path, monkeypatch):
-    decoded, translate = [], outputs.Translator.translate
+    decoded, translate = [], LineTranslator.translate
     monkeypatch.setattr(
-        outputs.Translator,
-        "translate",
-        lambda self, x: decoded.append(len(x)) or translate(self, x),
+        LineTranslator, "translate", lambda self, x: decoded.append(len(x)) or translate(self, x)
     )
     copy = shutil.copytree(run.path, tmp_path / "run")
     arguments = (copy, "--cache", tmp_path / "cache", "--noise", "typo", "--resamples", "50")
@@ -130,7 +128,7 @@ def test_a_sentencepiece_model_alone_serves_unless_it_needs_markers(run, tmp_pat
     def alone(folder):
         model = Path(shutil.copy(folder / "subwords/sentencepiece.model", tmp_path))
         foreign = Foreign("de", "en", [folder], model)
-        return open_systems([str(folder / "model.pt")], foreign)[0][0].models[0].subwords
+        return open_systems([str(folder / "model.pt")], foreign)[1][0].models[0].stored.subwords
 
     unmarked, line = ROOT / "tests/stored/v2/run", "Der Hund sieht die Katze."
     assert alone(unmarked).encode(line, "de") == load_subwords(unmarked / "subwords").encode(

@@ -43,11 +43,11 @@ def test_binary_data_is_the_text_and_only_training_pairs_are_dropped(request_, k
     assert tuple(dictionary.symbols[4:10]) == RESERVED
     for split in manifest["pairs"]:
         for lang in ("de", "en"):
-            stored = load_indexed_dataset(str(data.bin / f"{split}.de-en.{lang}"), dictionary)
+            binary = load_indexed_dataset(str(data.bin / f"{split}.de-en.{lang}"), dictionary)
             lines = list(read_lines(data.text(split, lang)))
-            assert len(stored) == len(lines)
+            assert len(binary) == len(lines)
             for index, line in enumerate(lines):
-                assert dictionary.string(stored[index]).split() == subwords.encode(line, lang)
+                assert dictionary.string(binary[index]).split() == subwords.encode(line, lang)
 
 
 def test_windows_files_give_the_same_data(request_, tmp_path):
@@ -76,7 +76,7 @@ def test_bad_input_leaves_nothing_behind(request_, tmp_path, damage, message):
 
 def test_nothing_is_ever_overwritten(request_, tmp_path):
     first = stored(prepare(**request_))
-    assert prepare(**request_) == first
+    assert stored(prepare(**request_)) == first
     with pytest.raises(UserError, match="prepared from other text or settings"):
         prepare(**request_ | {"vocab_size": 400})
     with pytest.raises(UserError, match="not empty"):

@@ -132,4 +132,4 @@ def test_neither_another_release_nor_prepared_data_is_taken_for_the_corpus(tmp_p
     options = {"src": "de", "tgt": "en", "local": [tmp_path], "downloads": tmp_path / "none"}
     first = stored(prepare(corpus="iwslt16", out=tmp_path / "out", **options))
     assert DataFolder(tmp_path / "out").lines("train", "de") == ["Year 16."]
-    assert prepare(corpus="iwslt16", out=tmp_path / "out", **options) == first
+    assert stored(prepare(corpus="iwslt16", out=tmp_path / "out", **options)) == first

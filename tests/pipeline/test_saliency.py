@@ -41,7 +41,8 @@ def test_equals_a_brute_force_jacobian(run, tmp_path, kind):
     folder = run_with(kind, run, tmp_path / "run")
     drawn, decoder = saliency_map(folder, "Der Hund"), decoder_of(folder)
     model, net_input = decoder.model, decoder.net_input([drawn.tokens])
-    previous = decoder.search(net_input, longest_output(len(drawn.tokens)))[0][0].roll(1)[None]
+    best = decoder.generate(net_input, longest_output(len(drawn.tokens)))[0][0]
+    previous = best["tokens"].roll(1)[None]
 
     def latent(embeddings):
         memory = model.encoder(net_input["src_tokens"], token_embeddings=embeddings)

@@ -15,8 +15,8 @@ from vat_nmt_plugin import register
 from vat_nmt_plugin.cli.main import main
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.pipeline import train
 from vat_nmt_plugin.storage.configs import CONFIG_DIR, names
+from vat_nmt_plugin.training import fairseq_process
 from vat_nmt_plugin.training.study_plan import read_study
 
 TOY = {"encoder-layers": 1, "decoder-layers": 1, "encoder-embed-dim": 16, "decoder-embed-dim": 16}
@@ -29,7 +29,7 @@ def trainings(monkeypatch):
     started = []
     register()  # fairseq skips a user-dir whose package is already imported
 
-    def in_process(arguments, _log, _updates):
+    def in_process(arguments, _log, _updates, _variables):
         started.append(arguments)
         monkeypatch.setattr(sys, "argv", ["fairseq-train", *arguments])
         try:
@@ -38,7 +38,7 @@ def trainings(monkeypatch):
         except SystemExit as refusal:
             raise UserError(str(refusal)) from None
 
-    monkeypatch.setattr(train, "run_fairseq_train", in_process)
+    monkeypatch.setattr(fairseq_process, "run_fairseq_train", in_process)
     logging.disable(logging.INFO)
     yield started
     logging.disable(logging.NOTSET)
@@ -87,7 +87,8 @@ def test_a_grid_survives_a_failure_reports_spread_and_resumes(data, tmp_path, tr
         ({"recipes": ["vat", "vat"]}, "two systems would be called vat"),
         ({"seeds": [1, 1]}, "different whole numbers"),
         ({"evaluate": {"noise": ["typo:0.05", 0.1]}}, "unknown noise '0.1'"),
-        ({"evaluate": {"resamples": "1e3"}}, "resamples must be a whole number"),
+        ({"evaluate": {"resamples": "1e3"}}, r"Expected `int`, got `str` - at `\$.resamples`"),
+        ({"grid": {f"flag{n}": list(range(10)) for n in range(12)}}, "the most is 10,000"),
         ({"backtranslate": {"method": "sample"}}, "method must be one of"),
         ({"backtranslated": True}, "needs `mono`"),
     ],

@@ -7,7 +7,6 @@ from filelock import FileLock
 from tests.processes import LEARNING_FLAGS, records
 from tests.records import stored
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.evaluation.metrics import Score
 from vat_nmt_plugin.pipeline.demo import prepare_synthetic
 from vat_nmt_plugin.pipeline.train import train
 from vat_nmt_plugin.storage.checkpoints import read_checkpoint
@@ -22,7 +21,8 @@ def copy(run, tmp_path):
 
 
 def again(data, run, *extra, recipe="vat"):
-    return train(data.path, run.path, recipe=recipe, size="tiny", extra=[*LEARNING_FLAGS, *extra])
+    extra = [*LEARNING_FLAGS, *extra]
+    return stored(train(data.path, run.path, recipe=recipe, size="tiny", extra=extra))
 
 
 def test_a_finished_run_is_left_alone(data, run, copy):
@@ -74,8 +74,8 @@ def test_the_average_is_kept_when_the_development_set_prefers_it(
 ):
     (copy.checkpoints / "checkpoint_best.pt").unlink()
     scores = iter([50, 51 if average_wins else 49])
-    monkeypatch.setattr(selection, "bleu", lambda *_, **__: Score(next(scores), ""))
-    chosen = selection.select_model(copy, data, "clean")["chosen"]
+    monkeypatch.setattr(selection, "corpus_score", lambda *_: next(scores))
+    chosen = selection.select_model(copy, data, "clean", "bleu").chosen
     assert chosen == ("average" if average_wins else "last")
     paths = (
         list(copy.checkpoints.glob("checkpoint_*_*.pt")) if average_wins else [copy.last_checkpoint]
@@ -89,8 +89,9 @@ def test_the_average_is_kept_when_the_development_set_prefers_it(
 def test_noisy_development_text_can_turn_the_choice(data, copy, monkeypatch):
     (copy.checkpoints / "checkpoint_best.pt").unlink()
     scores = iter([50, 40, 49, 45])  # clean and noisy: of the last, then of the average
-    monkeypatch.setattr(selection, "bleu", lambda *_, **__: Score(next(scores), ""))
-    found = train(data.path, copy.path, extra=LEARNING_FLAGS, choose_on="both")["selection"]
+    monkeypatch.setattr(selection, "corpus_score", lambda *_: next(scores))
+    train(data.path, copy.path, extra=LEARNING_FLAGS, choose_on="both", metric="bleu")
+    found = stored(copy)["selection"]
     assert found["chosen"] == "average"
-    assert found["noisy_development_bleu"] == {"last": 40, "average": 45}
+    assert found["noisy_scores"] == {"last": 40, "average": 45}
     assert again(data, copy)["selection"] == found

@@ -6,8 +6,8 @@ import torch
 from tests.pipeline.test_saliency import run_with
 from vat_nmt_plugin.choices import ENGINES
 from vat_nmt_plugin.corpora.plain import read_lines
+from vat_nmt_plugin.decoding import piece_model
 from vat_nmt_plugin.errors import UserError
-from vat_nmt_plugin.pipeline import translate
 from vat_nmt_plugin.pipeline.translate import Translator
 from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.storage.run_folder import RunFolder
@@ -30,7 +30,7 @@ def test_batches_equal_single_sentences_in_order(data, translator, moved):
     lines = list(read_lines(data.text("test", "de")))[:12]
     lines += ["", lines[0], " \t"]
     assert Translator(moved.path).translate(lines) == [translator.translate([x])[0] for x in lines]
-    assert translator.translate(["", " "]) == ["", ""]
+    assert translator.translate(["", " "]) == ["", " "]
 
 
 def test_a_very_long_line_is_translated_to_its_end(data, translator):
@@ -92,9 +92,9 @@ def test_both_engines_translate_alike(data, run, beam):
 @pytest.mark.parametrize("engine", ENGINES[1:])
 def test_the_first_limit_cuts_nothing_but_loops(data, run, monkeypatch, engine):
     translator, lines = Translator(run.path, engine=engine), data.lines("test", "de")
-    monkeypatch.setattr(translate, "usual_output", translate.longest_output)
+    monkeypatch.setattr(piece_model, "usual_output", piece_model.longest_output)
     whole = translator.translate(lines)
-    monkeypatch.setattr(translate, "usual_output", lambda pieces: pieces // 2 + 3)
+    monkeypatch.setattr(piece_model, "usual_output", lambda pieces: pieces // 2 + 3)
     assert translator.translate(lines) == whole
 
 

@@ -25,8 +25,9 @@ class Checker:
     doubts: list[str] = field(default_factory=list)
     dropped: int = 0
 
-    def checked(self, corpus: Corpus) -> Spool:
-        rows = Spool(_canonical_rows(corpus), self.scratch)
+    def checked(self, corpus: Corpus, *, verbatim: bool = False) -> Spool:
+        """A test set stays `verbatim`, so that its scores compare with those of other people."""
+        rows = Spool(_rows(corpus, verbatim), self.scratch)
         stretches = misaligned_stretches(rows, self.src, self.tgt)
         if self.misaligned == "drop" and stretches:
             kept = Spool(_outside(rows, stretches), self.scratch)
@@ -45,11 +46,11 @@ class Checker:
         return rows
 
 
-def _canonical_rows(corpus: Corpus) -> Iterator[Row]:
+def _rows(corpus: Corpus, verbatim: bool) -> Iterator[Row]:
     has_text = False
     for row in tqdm(corpus.rows(), "reading", unit=" pairs", disable=None, leave=False):
         has_text = has_text or all(map(str.strip, row[:2]))
-        yield tuple(map(canonical, row))
+        yield row if verbatim else (canonical(row[0]), canonical(row[1]))
     if not has_text:
         raise UserError(f"{corpus.name}: no line has text on both sides")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..errors import UserError
 from ..storage.manifests import DataSettings
-from ..text.unicode_form import folded
+from ..text.unicode_form import canonical, folded
 from .plain import Row
 
 _SHORTEST_COMPARED = 5  # "Ja." for "Yes, that is right." is no misalignment
@@ -42,7 +42,8 @@ class Cleaner:
         self._seen: set[int] = set()  # 64-bit hashes: a tenth of the memory of the text
         self._sources: set[int] = set()
         self._targets: set[int] = set()
-        for source, *references in held_out:
+        for row in held_out:
+            source, *references = map(canonical, row)
             self._sources.add(fingerprint(source))
             self._targets.update(map(fingerprint, references))
 

@@ -40,9 +40,12 @@ def build_data(
     """The manifest still lacks what identifies the input. A `vocab_size` of 0 is chosen here."""
     name = splits["train"][0].name
     checker = Checker(settings.src, settings.tgt, misaligned, scratch)
-    spools = {split: [*map(checker.checked, corpora)] for split, corpora in splits.items()}
-    train = spools.pop("train")
-    given = {split: list(chain(*parts)) for split, parts in spools.items()}
+    train = [checker.checked(corpus) for corpus in splits["train"]]
+    given = {
+        split: [row for corpus in corpora for row in checker.checked(corpus, verbatim=True)]
+        for split, corpora in splits.items()
+        if split != "train"
+    }
     taken = {} if "valid" in given else _taken_from(train, given, settings.seed, name)
     held_out = {**taken, **given}
 
@@ -110,7 +113,7 @@ def _taken_from(
 
 
 def _cleaned(rows: Spool, cleaner: Cleaner, taken: set[Row], scratch: Path) -> Spool:
-    remaining = (row for row in rows if row[:2] not in taken) if taken else rows
+    remaining = (row for row in rows if row not in taken) if taken else rows
     cleaned = Spool(cleaner.by_text(remaining), scratch)
     rows.delete()
     return cleaned

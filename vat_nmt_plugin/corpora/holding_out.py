@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 
-from ..text.unicode_form import folded
+from ..text.unicode_form import canonical, folded
 from .cleaning import is_markup
 from .plain import Row
 
@@ -24,8 +24,8 @@ def hold_out(
     def rank(row: Row) -> tuple[bytes, Row]:
         return blake2b(f"{seed} {folded(row[0])}".encode(), digest_size=8).digest(), row
 
-    usable = (row[:2] for row in rows if _is_usable(row))
-    used = {folded(side) for row in taken for side in row}
+    usable = filter(_is_usable, rows)
+    used = {folded(canonical(side)) for row in taken for side in row}
     chosen = []
     for row in heapq.nsmallest(_SPARE * size * len(splits), usable, key=rank):
         if used.isdisjoint(map(folded, row)):
@@ -35,6 +35,6 @@ def hold_out(
 
 
 def _is_usable(row: Row) -> bool:
-    source, target = row[:2]
+    source, target = row
     has_words = any(map(str.isalpha, source)) and any(map(str.isalpha, target))
     return has_words and not is_markup(source) and not is_markup(target)

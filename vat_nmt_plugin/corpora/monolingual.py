@@ -25,7 +25,8 @@ def write_shards(
     """Choose the monolingual lines; return how many were used, and dropped for each reason."""
     known = {fingerprint(row[1]): "in_training" for row in data.real_pairs()}
     real = data.real_pair_count() * plan.upsample
-    known |= {fingerprint(line): "in_held_out" for row in data.held_out_rows() for line in row}
+    for line in chain.from_iterable(data.held_out_rows()):
+        known[fingerprint(canonical(line))] = "in_held_out"
     dropped = dict.fromkeys(("empty", "too_long", "in_training", "in_held_out", "duplicate"), 0)
 
     def usable() -> Iterator[str]:

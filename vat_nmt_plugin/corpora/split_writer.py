@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from ..storage.data_folder import DataFolder
 from ..text.subwords import LearntSubwords
+from ..text.unicode_form import canonical
 from .plain import Row, write_lines
 
 _MOST_UNITS = 1_000_000  # remembered for each language, at about 200 bytes each
@@ -24,6 +25,7 @@ class Section(NamedTuple):
     tags: Sequence[str] = ()  # reserved symbols to put before each source
     keeps: Callable[[int, int], bool] | None = None  # given both sides' numbers of pieces
     weight: float = 1.0  # how often a row is written, on average
+    is_canonical: bool = True  # if not, its text stays, and the canonical form is encoded
 
 
 class _Codes(dict[str, bytes]):
@@ -97,7 +99,7 @@ class SplitWriter:
                 write_lines(
                     path, (self.subwords.preprocessing.forward(r[side], lang) for r in rows)
                 )
-        return self.write(split, [Section(rows)])[0]
+        return self.write(split, [Section(rows, is_canonical=False)])[0]
 
     def _encoded(self, section: Section, split: str) -> Iterator[tuple[str, str, bytes, bytes]]:
         """Both sides as text, then both as the bytes of their piece numbers."""
@@ -106,7 +108,8 @@ class SplitWriter:
         for row in tqdm(
             section.rows, f"encoding {split}", unit=" pairs", disable=None, leave=False
         ):
-            source, target = self._encode(row[0], src), self._encode(row[1], tgt)
+            sides = row if section.is_canonical else [canonical(side) for side in row]
+            source, target = self._encode(sides[0], src), self._encode(sides[1], tgt)
             if section.keeps and not section.keeps(len(source) // width, len(target) // width):
                 self.refused += 1
                 continue

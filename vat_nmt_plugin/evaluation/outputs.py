@@ -60,11 +60,11 @@ def model_outputs(
         return found
 
     # All at once: lines that the noise missed are decoded once, and batches are more even.
-    lines = list(dict.fromkeys(line for condition in missing for line in condition.sources))
-    answers = dict(zip(lines, model.predictor(decoding)(lines), strict=True))
+    lines = [line for condition in missing for line in condition.sources]
+    answers = iter(model.predictor(decoding)(lines))
     cache.mkdir(0o700, parents=True, exist_ok=True)
     for condition in missing:
-        found[condition.name] = [answers[line] for line in condition.sources]
+        found[condition.name] = [next(answers) for _ in condition.sources]
         with atomic(files[condition.name]) as draft:
             write_lines(draft, found[condition.name])
     return found

@@ -37,10 +37,13 @@ class LineLabeller:
         return self._label([normalised(line, self.scheme) for line in lines])
 
     def _label(self, texts: Sequence[str]) -> list[str]:
-        rows, counts = self.logits([text for text in texts if text])
+        distinct = list(dict.fromkeys(filter(None, texts)))
+        rows, counts = self.logits(distinct)
         names = (self.scheme.labels[number] for number in rows.argmax(-1).tolist())
-        answers = (self.scheme.join(list(islice(names, size))) for size in counts)
-        return [next(answers) if text else "" for text in texts]
+        answers = {"": ""}
+        for text, size in zip(distinct, counts, strict=True):
+            answers[text] = self.scheme.join(list(islice(names, size)))
+        return [answers[text] for text in texts]
 
     def labelling(self, name: object) -> Callable[[Sequence[str]], list[str]]:
         """`label` for one stretch after another of the file `name`, whose lines a fault names."""

@@ -20,9 +20,14 @@ T = TypeVar("T")
 def parse_record(content: object, kind: type[T], origin: object) -> T:
     """Check plain values, as JSON or YAML gives them. `origin` names their file in a message."""
     try:
-        return msgspec.convert(content, kind, dec_hook=lambda _path_type, text: Path(text))
+        return msgspec.convert(content, kind, dec_hook=_converted)
     except msgspec.ValidationError as error:
         raise UserError(f"{origin}: {error}") from None
+
+
+def _converted(kind: type, value: str) -> object:
+    """For the types that msgspec does not know: a path, and `object` for any value."""
+    return Path(value) if kind is Path else value
 
 
 def write_record(path: Path, record: Record) -> None:

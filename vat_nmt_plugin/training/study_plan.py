@@ -98,7 +98,10 @@ def _study(file: StudyFile, override: Path | None) -> Study:
 
 
 def _evaluation(file: StudyFile, systems: list[str]) -> Evaluation:
-    plan = _parsed(file.evaluate, Evaluation, "evaluate")
+    keys = keys_of(file.evaluate, Evaluation.__struct_fields__, "evaluate")
+    if isinstance(noise := keys.get("noise"), list):  # YAML cuts [typo:0.05,0.1] in two
+        keys["noise"] = [str(spec) for spec in noise]
+    plan = parse_record(keys, Evaluation, "evaluate")
     plan.baseline = plan.baseline or systems[0]
     if plan.baseline not in systems:
         raise UserError(f"evaluate: baseline must be one of {', '.join(systems)}")
