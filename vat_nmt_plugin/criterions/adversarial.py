@@ -9,7 +9,10 @@ import torch
 from fairseq import metrics
 from fairseq.criterions import register_criterion
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
+from fairseq.models import BaseFairseqModel
+from fairseq.tasks import FairseqTask
 from torch import Tensor
+from torch.nn import Module
 
 from ..errors import refuse
 from ..models.bottleneck_decoder import bottleneck_of
@@ -33,7 +36,7 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
     PENALISES_BY_DEFAULT = False
     _bottleneck_terms: BottleneckTerms
 
-    def __init__(self, cfg: VatConfig, task: Any) -> None:
+    def __init__(self, cfg: VatConfig, task: FairseqTask) -> None:
         super().__init__(task, cfg.sentence_avg, cfg.label_smoothing)
         # A plain copy: each read of an OmegaConf node costs tens of microseconds.
         settings = {name: getattr(cfg, name) for name in VatConfig.__dataclass_fields__}
@@ -55,7 +58,7 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
     def set_num_updates(self, num_updates: int) -> None:
         self.num_updates = num_updates
 
-    def count_on_host(self, sample: dict[str, Any]) -> None:
+    def count_on_host(self, sample: Sample) -> None:
         """Called before a batch moves to a GPU, where asking for these numbers would stall it."""
         batch = sample["net_input"] | sample
         if "prev_output_tokens" not in batch:  # a labeller's batch
@@ -77,7 +80,7 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
         """The same for a bottleneck's penalties."""
         return min(1.0, (self.num_updates + 1) / max(self.cfg.penalty_warmup, 1))
 
-    def objective(self, model: Any, sample: dict[str, Any]) -> Objective:
+    def objective(self, model: BaseFairseqModel, sample: Sample) -> Objective:
         precision = Precision.choose(self.cfg.mixed_precision, next(model.parameters()))
         if self._passes is None:  # fairseq shows a criterion its model no earlier than this
             self._bottleneck_terms = BottleneckTerms.choose(
@@ -93,15 +96,15 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
         return Objective(self.cfg, passes, sample["target"], clean)
 
     def forward(
-        self, model: Any, sample: dict[str, Any], reduce: bool = True
-    ) -> tuple[Tensor, int, dict[str, Any]]:
+        self, model: Module, sample: Sample, reduce: bool = True
+    ) -> tuple[Tensor, int, Log]:
         if not reduce:
             raise ValueError("this criterion returns summed losses only; reduce must be True")
         target = sample["target"]
         # Validation gets the clean loss, so that runs with different methods compare.
         strength = self.strength() if model.training else 0.0
 
-        def job() -> tuple[Tensor, dict[str, Any]]:
+        def job() -> tuple[Tensor, Log]:
             objective = self.objective(unwrap(model), sample)
             # Precision has taken note of --amp, and applies it where it is safe.
             with torch.autocast(target.device.type, enabled=False):
@@ -131,7 +134,7 @@ class VatCriterion(LabelSmoothedCrossEntropyCriterion):
         return loss, sample_size, log
 
     @classmethod
-    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
         super().reduce_metrics(logging_outputs)
 
         def total(name: str) -> Any:
