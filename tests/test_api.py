@@ -14,6 +14,15 @@ def test_importing_it_loads_no_torch():
     finish(start("python", "-c", program))
 
 
+def test_it_leaves_the_callers_logging_alone(run):
+    program = (
+        "import logging, vat_nmt_plugin as vat\n"
+        f"vat.Translator({str(run.path)!r}, engine='fairseq')\n"
+        "assert not logging.root.handlers and logging.root.level == logging.WARNING"
+    )
+    finish(start("python", "-c", program))
+
+
 def test_keywords_are_flags_and_results_are_objects(data, run, tmp_path):
     shape = {"encoder_layers": 1, "decoder_layers": 1, "adam_betas": (0.9, 0.99), "cpu": True}
     toy = vat.train(data, out=str(tmp_path / "toy"), recipe="baseline", max_update=2, **shape)

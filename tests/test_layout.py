@@ -55,7 +55,7 @@ def test_translation_works_with_labelling_deleted(data, tmp_path):
         "import sys; sys.meta_path = [x for x in sys.meta_path if 'editable' not in repr(x)]\n"
         "from vat_nmt_plugin.cli.main import main\n"
         f"assert not main(['train', {str(data.path)!r}, '--out', 'run', *{TOY_FLAGS!r}])\n"
-        "assert not main(['evaluate', 'run', '--out', 'report', '--noise', 'none', '--beam', '1'])\n"
+        "assert not main(['evaluate', 'run', '--out', 'report', '--noise', 'none'])\n"
         "assert not [name for name in sys.modules if 'labelling' in name]"
     )
     finish(start("python", "-c", program, cwd=tmp_path))

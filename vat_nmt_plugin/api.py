@@ -14,7 +14,7 @@ from .cli import commands, evaluation_commands
 from .cli.parser import parse_call
 from .cli.prepare import run_prepare
 from .cli.train import run_train
-from .errors import as_user_error
+from .errors import called_from_python
 from .storage.data_folder import DataFolder
 from .storage.run_folder import RunFolder
 
@@ -26,20 +26,20 @@ Place = str | os.PathLike[str]
 
 def prepare(*, out: Place, **flags: object) -> DataFolder:
     """As in `prepare(src="de", tgt="en", train="memory.tmx", out="data")`."""
-    with as_user_error():
+    with called_from_python():
         return run_prepare(_arguments("prepare", [], {"out": out, **flags}))
 
 
 def train(data: Place, out: Place, **flags: object) -> RunFolder:
     """As in `train(data, out="run", recipe="baseline", max_update=200)`. A second call resumes."""
-    with as_user_error():
+    with called_from_python():
         return run_train(_arguments("train", [data], {"out": out, **flags}))
 
 
 def evaluate(*systems: Place | Iterable[Place], out: Place, **flags: object) -> "Results":
     """As in `evaluate(baseline, robust, out="report")`. The systems may also come as a list."""
     paths = [path for system in systems for path in _values(system)]
-    with as_user_error():
+    with called_from_python():
         return evaluation_commands.run_evaluate(
             _arguments("evaluate", paths, {"out": out, **flags})
         )
@@ -47,7 +47,7 @@ def evaluate(*systems: Place | Iterable[Place], out: Place, **flags: object) -> 
 
 def export(run: Place, out: Place, *, to: str, **flags: object) -> Path:
     """As in `export(run, out="model", to="ctranslate2")`. It returns the folder."""
-    with as_user_error():
+    with called_from_python():
         return commands.run_export(_arguments("export", [run], {"out": out, "to": to, **flags}))
 
 

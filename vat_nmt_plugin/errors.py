@@ -1,5 +1,6 @@
 """How the plugin reports what the user can mend."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
@@ -40,8 +41,11 @@ def refusing(prefix: str = "") -> Iterator[None]:
 
 
 @contextmanager
-def as_user_error() -> Iterator[None]:
-    """For callers in Python, who are promised one type of error."""
+def called_from_python() -> Iterator[None]:
+    """Such callers are promised one type of error, and their logging stays as it is."""
+    # Where no handler is set, importing fairseq would switch on every library's debugging output.
+    quiet = [] if logging.root.handlers else [logging.StreamHandler()]
+    logging.root.handlers += quiet
     try:
         yield
     except OSError as error:
@@ -50,6 +54,9 @@ def as_user_error() -> Iterator[None]:
         if not str(stop).startswith(REFUSAL_PREFIX):
             raise
         raise UserError(str(stop).removeprefix(REFUSAL_PREFIX)) from None
+    finally:
+        for handler in quiet:
+            logging.root.removeHandler(handler)
 
 
 def require_choice(name: str, value: object, choices: Sequence[str]) -> None:

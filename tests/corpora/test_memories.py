@@ -62,10 +62,10 @@ def test_units_that_are_no_translations_are_counted(tmp_path):
         </trans-unit>
         <trans-unit><source>b</source></trans-unit>
         <trans-unit><source>c</source><target state="new">c</target></trans-unit>
-        <trans-unit><source>d</source><target state="needs-review-translation">D</target></trans-unit>
+        <trans-unit><source>d</source><target state="needs-l10n">D</target></trans-unit>
         <group translate="no"><trans-unit><source>e</source><target>e</target></trans-unit></group>
         <trans-unit><source>f. g.</source>
-          <seg-source><mrk mtype="seg" mid="1">f.</mrk> <mrk mtype="seg" mid="2">g.</mrk></seg-source>
+        <seg-source><mrk mtype="seg" mid="1">f.</mrk> <mrk mtype="seg" mid="2">g.</mrk></seg-source>
           <target><mrk mtype="seg" mid="1">F.</mrk> <mrk mtype="seg" mid="2">G.</mrk></target>
         </trans-unit>"""
     file = f'<xliff><file source-language="de" target-language="en">{units}</file></xliff>'

@@ -106,7 +106,7 @@ def test_two_samples_of_one_system_are_told_apart_5_percent_of_the_time():
         samples = (
             list(Noise("word-drop", 0.2, seed=2 * trial + k).apply(REFERENCES)) for k in (0, 1)
         )
-        first, second = map(scorer.scores, resampler.shuffle(*map(scorer.statistics, samples)))
+        first, second = map(scorer.scores, resampler.shuffle(*scorer.statistics(list(samples))))
         rejected += significance.p_value(first - second) < significance.LEVEL
     print(f"rejected {rejected} of {trials}")
     assert 0.025 < rejected / trials < 0.075
@@ -143,6 +143,7 @@ def test_faults():
         ("", "", ""),
     ]
     expected = {"lost_numbers": (1, 2), "lost_urls": (1, 2), "looping": (1, 5), "empty": (1, 5)}
+    expected |= {"lost_items": (0, 0), "dropped_content": (0, 1)}
     assert count_faults(*zip(*rows, strict=True)) == expected
 
 

@@ -54,7 +54,7 @@ def test_real_text_is_noised_at_its_rate(corpora, lang):
         ("kana", "ja", "が", {"ガ", "か"}),
         ("width", "ja", "ガス12", {"ｶﾞｽ１２"}),
         ("width", "zh", "好，", {"好,"}),
-        ("homophone", "zh", "在", set("再栽哉灾宰载")),
+        ("homophone", "zh", "在", set("再栽哉灾宰载仔")),
         ("upper", "tr", "için", {"İÇİN"}),
         ("lower", "tur", "ISI", {"ısı"}),
     ],

@@ -50,7 +50,7 @@ def _rows(corpus: Corpus, verbatim: bool) -> Iterator[Row]:
     has_text = False
     for row in tqdm(corpus.rows(), "reading", unit=" pairs", disable=None, leave=False):
         has_text = has_text or all(map(str.strip, row[:2]))
-        yield row if verbatim else (canonical(row[0]), canonical(row[1]))
+        yield row if verbatim else (canonical(row[0]).strip(), canonical(row[1]).strip())
     if not has_text:
         raise UserError(f"{corpus.name}: no line has text on both sides")
 

@@ -21,8 +21,8 @@ def segment_text(segment: Element, numbers: dict[str, int]) -> str:
     `</g1>` or `<x1/>`. The sides of one unit share `numbers`, so that their codes match.
     """
     if not len(segment):
-        return one_line(segment.text or "")
-    return one_line(_Segment(numbers).text_of(segment))
+        return one_line(segment.text or "").strip()
+    return one_line(_Segment(numbers).text_of(segment)).strip()
 
 
 class _Segment:
@@ -72,5 +72,7 @@ def _pair_key(element: Element) -> str:
 def _own_code(element: Element) -> str:
     code = (element.text or "").strip()
     items = find_items(code) if code and not len(element) else []
-    is_item = len(items) == 1 and items[0].text == code and items[0].kind in ("tag", "variable")
-    return code if is_item else ""
+    if [item.text for item in items] != [code]:
+        return ""
+    is_variable = items[0].kind == "variable" and " " not in code
+    return code if is_variable or items[0].kind == "tag" else ""

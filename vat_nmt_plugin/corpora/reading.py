@@ -34,6 +34,6 @@ class Reading:
 def one_line(text: str) -> str:
     """A cell or segment may hold line breaks; a row cannot."""
     if text.isprintable():
-        return text.strip()
+        return text
     lines = text.replace("\0", "").replace("\r", "\n").split("\n")
     return " ".join(filter(None, map(str.strip, lines)))

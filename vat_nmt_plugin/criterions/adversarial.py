@@ -24,6 +24,9 @@ from .config import AdvConfig, RobustConfig, VatConfig, VibTcConfig, check_confi
 from .model_support import call_through_wrappers, choose_passes, unwrap
 from .objective import Objective
 
+Sample = dict[str, Any]  # fairseq's batch
+Log = dict[str, Any]  # its logging output: numbers, and tensors that are not read yet
+
 logger = logging.getLogger(__name__)
 
 _LOSS_TERMS = ("ce_loss", "advt_loss", "vat_loss")

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import torch
 from fairseq.data import FairseqDataset
+from torch import Tensor
 
 from ..corpora.plain import Row
 from ..text.augmentation import NoiseMix
@@ -15,7 +15,7 @@ from .scheme import Scheme
 from .word_pieces import Encoded, WordPieces
 
 
-def net_input_of(batch: Sequence[Encoded], pad: int) -> dict[str, Any]:
+def net_input_of(batch: Sequence[Encoded], pad: int) -> dict[str, Tensor]:
     """The arguments of a labeller."""
     ids, segments, is_text, groups = zip(*batch, strict=True)
     lengths = np.array([*map(len, ids)])
@@ -78,7 +78,7 @@ class LabelledTexts(FairseqDataset):
         shuffled = np.random.permutation(len(self))  # fairseq seeds this
         return shuffled[np.argsort(self.sizes[shuffled], kind="stable")]
 
-    def collater(self, indices: list[int]) -> dict[str, Any]:
+    def collater(self, indices: list[int]) -> dict[str, object]:
         if not indices:
             return {}
         texts, targets = zip(*(self.items[index] for index in indices), strict=True)

@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
+from fairseq.tasks import FairseqTask
 from torch import Tensor, nn
 
 from ..errors import refuse, refusing
@@ -26,7 +26,12 @@ class Labeller(BaseFairseqModel):
     PASSES = LabelPasses  # how the criterions run it
 
     def __init__(
-        self, args: Any, pieces: WordPieces, texts: int, labels: int, stored: Path | None = None
+        self,
+        args: Namespace,
+        pieces: WordPieces,
+        texts: int,
+        labels: int,
+        stored: Path | None = None,
     ) -> None:
         """`stored` holds a pretrained encoder's settings, where a checkpoint has its weights."""
         super().__init__()
@@ -42,7 +47,7 @@ class Labeller(BaseFairseqModel):
         self.output = nn.Linear(args.hidden_dim, labels)
 
     @classmethod
-    def build_model(cls, args: Any, task: Any) -> "Labeller":
+    def build_model(cls, args: Namespace, task: FairseqTask) -> "Labeller":
         if not hasattr(task, "scheme"):
             refuse("--arch labeller needs --task sentence_classification or token_classification")
         if min(args.encoder_embed_dim, args.hidden_dim) < 2 or not 0 <= args.dropout < 1:
@@ -73,7 +78,7 @@ class Labeller(BaseFairseqModel):
         pooled = dropout(pooled, self.rate * self.training).to(self.hidden.weight.dtype)
         return F.gelu(self.hidden(pooled)).to(pooled.dtype)
 
-    def forward(self, **net_input: Any) -> Tensor:
+    def forward(self, **net_input: Tensor) -> Tensor:
         """Logits. In training, only other criterions than the plugin's come through here."""
         if self.training and self.bottleneck and self.bottleneck.kind == "vib":
             refuse(VIB_MEND)

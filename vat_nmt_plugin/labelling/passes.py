@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
+from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
 from ..models.passes import Passes
@@ -16,13 +17,17 @@ class LabelPasses(Passes):
     """There is one side, and `decode` has nothing left to do."""
 
     def __init__(
-        self, model: Any, net_input: Mapping[str, Any], precision: Precision, _counts: object = None
+        self,
+        model: BaseFairseqModel,
+        net_input: Mapping[str, Tensor],
+        precision: Precision,
+        _counts: object = None,
     ) -> None:
         self.model, self.precision, self.bottleneck = model, precision, model.bottleneck
         self.stacks, self.pad = {"enc": model.encoder}, model.encoder.padding_idx
         self._read(net_input)
 
-    def _read(self, net_input: Mapping[str, Any]) -> None:
+    def _read(self, net_input: Mapping[str, Tensor]) -> None:
         self.net_input = net_input
         self.tokens = {"enc": Tokens.of(net_input["src_tokens"], self.pad)}
 

@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from ..errors import UserError, needs_extra
 from .word_pieces import MAX_PIECES, WordPieces
+
+if TYPE_CHECKING:
+    from transformers import PretrainedConfig, PreTrainedModel
 
 OWN_ENCODERS = ("bow", "cnn", "lstm")  # any other name is a pretrained model's
 DEFAULT_ENCODER = "cnn"
@@ -14,7 +18,7 @@ CONFIG = "config.json"
 
 
 @contextmanager
-def _loading(name: object) -> Iterator[Any]:
+def _loading(name: object) -> Iterator[ModuleType]:
     with needs_extra("pretrained"):
         import transformers
     transformers.logging.set_verbosity_error()  # it would list the unused pre-training head
@@ -28,7 +32,7 @@ def _loading(name: object) -> Iterator[Any]:
         ) from None
 
 
-def pretrained_config(name: str | Path) -> Any:
+def pretrained_config(name: str | Path) -> "PretrainedConfig":
     with _loading(name) as library:
         config = library.AutoConfig.from_pretrained(name, trust_remote_code=False)
         if config.is_encoder_decoder or type(config) not in library.MODEL_FOR_MASKED_LM_MAPPING:
@@ -48,7 +52,7 @@ def pretrained_pieces(name: str) -> WordPieces:
     return WordPieces(tokenizer.backend_tokenizer, tokenizer.pad_token_id, limit)
 
 
-def pretrained_model(name: str | Path, *, with_weights: bool) -> Any:
+def pretrained_model(name: str | Path, *, with_weights: bool) -> "PreTrainedModel":
     config = pretrained_config(name)
     # A config could otherwise name an attention kernel to download.
     options = {"trust_remote_code": False, "attn_implementation": "eager"}

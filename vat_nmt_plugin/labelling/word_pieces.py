@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import UserError, needs_extra
+
+if TYPE_CHECKING:
+    from tokenizers import Encoding, Tokenizer
 
 TOKENIZER = "tokenizer.json"
 MAX_PIECES = 512
@@ -24,7 +27,7 @@ class Encoded(NamedTuple):
 class WordPieces:
     """Over a Hugging Face tokenizer. Each distinct word is split once, which attacks rely on."""
 
-    def __init__(self, tokenizer: Any, pad: int, limit: int) -> None:
+    def __init__(self, tokenizer: "Tokenizer", pad: int, limit: int) -> None:
         self.tokenizer, self.pad, self.limit = tokenizer, pad, limit
         tokenizer.no_padding()
         tokenizer.no_truncation()
@@ -40,7 +43,7 @@ class WordPieces:
         with needs_extra("label"):
             from tokenizers import Tokenizer, decoders, models, normalizers, processors, trainers
             from tokenizers.pre_tokenizers import ByteLevel
-        tokenizer: Any = Tokenizer(models.BPE())
+        tokenizer = Tokenizer(models.BPE())
         steps = [normalizers.NFKC(), *[normalizers.Lowercase()] * lowercase]
         tokenizer.normalizer = normalizers.Sequence(steps)
         tokenizer.pre_tokenizer, tokenizer.decoder = ByteLevel(), decoders.ByteLevel()
@@ -63,7 +66,7 @@ class WordPieces:
             from tokenizers import Tokenizer
         content = (folder / TOKENIZER).read_bytes()
         try:
-            tokenizer: Any = Tokenizer.from_buffer(content)
+            tokenizer = Tokenizer.from_buffer(content)
             return cls(tokenizer, tokenizer.padding["pad_id"], tokenizer.truncation["max_length"])
         except (ValueError, TypeError):
             raise UserError(f"{folder / TOKENIZER}: is damaged") from None
@@ -130,7 +133,7 @@ class WordPieces:
         return encoded
 
 
-def _frame(probe: Any) -> list[tuple[int, int, int | None]]:
+def _frame(probe: "Encoding") -> list[tuple[int, int, int | None]]:
     """Each special symbol's id and segment, with one entry in the place of each text."""
     frame: list[tuple[int, int, int | None]] = []
     texts = 0

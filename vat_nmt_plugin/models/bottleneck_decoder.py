@@ -1,8 +1,9 @@
 """The Transformer decoder with a bottleneck before its output projection, and the model flags."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from fairseq.models import BaseFairseqModel
 from fairseq.models.transformer import TransformerDecoder
 from torch import Tensor
 
@@ -23,7 +24,7 @@ def add_bottleneck_args(parser: ArgumentParser) -> None:
     add("--bottleneck-dim", type=int, metavar="N", help="latent size (default: the model's width)")
 
 
-def bottleneck_kind(args: Any) -> str:
+def bottleneck_kind(args: Namespace) -> str:
     """The checked value of --bottleneck. Checkpoints from before that flag have none."""
     kind = getattr(args, "bottleneck", None) or "none"
     if kind not in KINDS:
@@ -39,7 +40,7 @@ def bottleneck_kind(args: Any) -> str:
     return kind
 
 
-def build_bottleneck(args: Any, width: int) -> Bottleneck | None:
+def build_bottleneck(args: Namespace, width: int) -> Bottleneck | None:
     kind, latent = bottleneck_kind(args), getattr(args, "bottleneck_dim", None)
     if kind == "heads":
         heads = getattr(args, "bottleneck_heads", None) or HEADS
@@ -50,7 +51,7 @@ def build_bottleneck(args: Any, width: int) -> Bottleneck | None:
 class BottleneckDecoder(TransformerDecoder):
     """The bottleneck reads one position at a time, so incremental decoding needs no new state."""
 
-    def __init__(self, args: Any, *others: Any, **options: Any) -> None:
+    def __init__(self, args: Namespace, *others: object, **options: object) -> None:
         super().__init__(args, *others, **options)
         self.bottleneck: Any = build_bottleneck(args, self.output_embed_dim)
 
@@ -58,5 +59,5 @@ class BottleneckDecoder(TransformerDecoder):
         return super().output_layer(self.bottleneck(features))
 
 
-def bottleneck_of(model: Any) -> Bottleneck | None:
+def bottleneck_of(model: BaseFairseqModel) -> Bottleneck | None:
     return getattr(getattr(model, "decoder", model), "bottleneck", None)

@@ -5,12 +5,16 @@ from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
+from fairseq.models import BaseFairseqModel
+from fairseq.modules import FairseqDropout, TransformerDecoderLayer, TransformerEncoderLayer
 from torch import Tensor, nn
 
 from .dropout import dropout, dropout_mask
 from .packed_attention import Layout, cross_attention, self_attention
 from .passes import Passes
 from .tokens import Tokens
+
+Layer = TransformerEncoderLayer | TransformerDecoderLayer
 
 Result = TypeVar("Result")
 
@@ -22,7 +26,7 @@ class PackedPasses(Passes):
         super().__init__(*args, **options)
         self._weights: dict[tuple[nn.Linear, ...], tuple[Tensor, Tensor]] = {}
         # Keyed by the tokens too, so that passes over a second source share the rest.
-        self._memo: dict[tuple[Any, ...], Any] = {}
+        self._memo: dict[tuple[object, ...], Any] = {}
 
     def _once(self, side: str, name: object, make: Callable[[Tokens], Result]) -> Result:
         tokens = self.tokens[side]
@@ -70,7 +74,12 @@ class PackedPasses(Passes):
         return dropout(_normalise(x, stack.layernorm_embedding), self._rate(stack.dropout_module))
 
     def _block(
-        self, x: Tensor, layer: Any, norm: nn.LayerNorm, body: Callable[..., Tensor], *args: Any
+        self,
+        x: Tensor,
+        layer: Layer,
+        norm: nn.LayerNorm,
+        body: Callable[..., Tensor],
+        *args: object,
     ) -> Tensor:
         """One residual block. The stream `x` keeps the weights' precision."""
         update = body(_normalise(x, norm) if layer.normalize_before else x, layer, *args)
@@ -80,7 +89,7 @@ class PackedPasses(Passes):
             x = x + update
         return x if layer.normalize_before else _normalise(x, norm)
 
-    def _attend(self, x: Tensor, layer: Any, layout: Layout, causal: bool) -> Tensor:
+    def _attend(self, x: Tensor, layer: Layer, layout: Layout, causal: bool) -> Tensor:
         attention = layer.self_attn
         projected = self._linear(x, attention.q_proj, attention.k_proj, attention.v_proj)
         rate = self._rate(attention.dropout_module)
@@ -88,14 +97,14 @@ class PackedPasses(Passes):
         return self._linear(mixed, attention.out_proj)
 
     def _read(
-        self, x: Tensor, layer: Any, source: Tensor, layouts: tuple[Layout, Layout]
+        self, x: Tensor, layer: Layer, source: Tensor, layouts: tuple[Layout, Layout]
     ) -> Tensor:
         attention = layer.encoder_attn
         queries, rate = self._linear(x, attention.q_proj), self._rate(attention.dropout_module)
         mixed = cross_attention(queries, source, *layouts, rate=rate)
         return self._linear(mixed, attention.out_proj)
 
-    def _feed_forward(self, x: Tensor, layer: Any) -> Tensor:
+    def _feed_forward(self, x: Tensor, layer: Layer) -> Tensor:
         hidden = layer.activation_fn(self._linear(x, layer.fc1))
         return self._linear(dropout(hidden, self._rate(layer.activation_dropout_module)), layer.fc2)
 
@@ -107,11 +116,11 @@ class PackedPasses(Passes):
             self._weights[layers] = self.precision.operand(weight), self.precision.operand(bias)
         return self.precision.linear(x, *self._weights[layers])
 
-    def _rate(self, module: Any) -> float:
+    def _rate(self, module: FairseqDropout) -> float:
         return module.p if self.model.training else 0.0
 
 
-def packing_obstacle(model: Any) -> str | None:
+def packing_obstacle(model: BaseFairseqModel) -> str | None:
     """The setting that only stock modules implement, if one is in use."""
     cfg, decoder = model.cfg, model.decoder
     in_use = {

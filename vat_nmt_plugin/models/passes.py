@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+from fairseq.models import BaseFairseqModel
 from torch import Tensor, nn
 
 from ..objectives.precision import Precision
@@ -22,7 +23,7 @@ class Passes:
 
     def __init__(
         self,
-        model: Any,
+        model: BaseFairseqModel,
         net_input: Mapping[str, Tensor],
         precision: Precision,
         counts: tuple[int | None, int | None] = (None, None),

@@ -2,10 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from typing import Any
 
+from fairseq.data import Dictionary
 from fairseq.models import register_model, register_model_architecture
 from fairseq.models import transformer as stock
+from fairseq.tasks import FairseqTask
+from torch import Tensor, nn
 
 from ..errors import refuse
 from .bottleneck_decoder import (
@@ -28,7 +30,7 @@ class RobustTransformer(stock.TransformerModel):
     warm_start: bool | None = None  # set by the trainer: does it load without the optimiser?
 
     @classmethod
-    def build_model(cls, args: Any, task: Any) -> "RobustTransformer":
+    def build_model(cls, args: Namespace, task: FairseqTask) -> "RobustTransformer":
         model = super().build_model(args, task)
         wanted = getattr(args, "packed_forward", None)
         # Hydra's YAML reads on and off as booleans.
@@ -38,7 +40,9 @@ class RobustTransformer(stock.TransformerModel):
         return model
 
     @classmethod
-    def build_decoder(cls, args: Any, dictionary: Any, embed_tokens: Any) -> Any:
+    def build_decoder(
+        cls, args: Namespace, dictionary: Dictionary, embed_tokens: nn.Embedding
+    ) -> nn.Module:
         if bottleneck_kind(args) == "none":
             return super().build_decoder(args, dictionary, embed_tokens)
         return BottleneckDecoder(args, dictionary, embed_tokens, args.no_cross_attention)
@@ -53,14 +57,16 @@ class RobustTransformer(stock.TransformerModel):
             help="train through the padding-free forward pass; auto (default): on a CPU",
         )
 
-    def forward(self, *args: Any, **options: Any) -> Any:
+    def forward(self, *args: object, **options: object) -> object:
         """Only other criterions than the plugin's come through here."""
         bottleneck = bottleneck_of(self)
         if self.training and bottleneck and bottleneck.kind == "vib":
             refuse(VIB_MEND)
         return super().forward(*args, **options)
 
-    def load_state_dict(self, state_dict: dict[str, Any], *args: Any, **options: Any) -> Any:
+    def load_state_dict(
+        self, state_dict: dict[str, Tensor], *args: object, **options: object
+    ) -> object:
         """Only a warm start from a plain model may leave the bottleneck as it was built."""
         own, stored = (
             {key: value for key, value in weights.items() if key.startswith(_BOTTLENECK_KEYS)}
@@ -78,7 +84,7 @@ class RobustTransformer(stock.TransformerModel):
         return super().load_state_dict(state_dict, *args, **options)
 
 
-def _shapes(weights: dict[str, Any]) -> dict[str, tuple[int, ...]]:
+def _shapes(weights: dict[str, Tensor]) -> dict[str, tuple[int, ...]]:
     return {key: tuple(value.shape) for key, value in weights.items()}
 
 

@@ -9,7 +9,7 @@ from ..decoding.engines import open_sentence_model
 from ..decoding.line_translator import GlossarySource, LineTranslator
 from ..decoding.search import Search
 from ..decoding.stored_model import StoredModel
-from ..errors import as_user_error
+from ..errors import called_from_python
 
 if TYPE_CHECKING:
     from ..storage.checkpoints import Checkpoint
@@ -28,7 +28,7 @@ class Translator(LineTranslator):
         checkpoint: "Checkpoint | None" = None,
     ) -> None:
         """Load a run's chosen model, or `checkpoint` with the run's vocabulary."""
-        with as_user_error():
+        with called_from_python():
             if not isinstance(model, StoredModel):
                 model = StoredModel.of_run(Path(model), finished=checkpoint is None)
             sentences = open_sentence_model(model, Search(beam), device, engine, checkpoint)

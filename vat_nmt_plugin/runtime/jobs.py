@@ -7,12 +7,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import UserError, describe, require_choice, require_count
-from ..storage.files import write_text
 from .launcher import is_follower
 from .machine import cores, visible_gpus
+
+if TYPE_CHECKING:
+    from submitit import Job
 
 logger = logging.getLogger(__name__)
 
@@ -42,10 +44,10 @@ class _Job:
                 time.sleep(1)
             return _attempt(self.call)
         with FileLock(self.lock):
-            write_text(holder, job)
+            holder.write_text(job)
             return _attempt(self.call)
 
-    def checkpoint(self) -> Any:
+    def checkpoint(self) -> object:
         """Called at Slurm's time limit or on preemption. The same job resumes by itself."""
         from submitit.helpers import DelayedSubmission
 
@@ -87,7 +89,7 @@ class Cluster:
             name: _Job(call, folder.resolve() / f"{name.replace(os.sep, '.')}.lock")
             for name, call in calls.items()
         }
-        running: dict[str, Any] = {}
+        running: dict[str, Job] = {}
         submit = self._submit_locally if self.cluster == "local" else self._submit_to_slurm
         try:
             while waiting or running:
@@ -104,7 +106,9 @@ class Cluster:
         if failures := [failure for _, failure in self.run(calls, folder) if failure]:
             raise UserError(failures[0])
 
-    def _submit_locally(self, waiting: dict[str, _Job], running: dict[str, Any], to: Path) -> None:
+    def _submit_locally(
+        self, waiting: dict[str, _Job], running: dict[str, "Job"], to: Path
+    ) -> None:
         from submitit import LocalExecutor
 
         slots = self.jobs or 1
@@ -124,12 +128,14 @@ class Cluster:
             running[name].slot = slot
             logger.info("%s: started", name)
 
-    def _submit_to_slurm(self, waiting: dict[str, _Job], running: dict[str, Any], to: Path) -> None:
+    def _submit_to_slurm(
+        self, waiting: dict[str, _Job], running: dict[str, "Job"], to: Path
+    ) -> None:
         from submitit import SlurmExecutor
 
         if not waiting:
             return
-        settings: dict[str, Any] = {"array_parallelism": self.jobs or len(waiting)}
+        settings: dict[str, object] = {"array_parallelism": self.jobs or len(waiting)}
         settings |= _SLURM_DEFAULTS | dict(self.slurm)
         settings |= {
             name: [settings[name]] for name in _LISTS if isinstance(settings.get(name), str)
@@ -145,7 +151,7 @@ class Cluster:
         waiting.clear()
 
 
-def _outcome(job: Any) -> str | None:
+def _outcome(job: "Job") -> str | None:
     from submitit.core.utils import UncompletedJobError
 
     try:

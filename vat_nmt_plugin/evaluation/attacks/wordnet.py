@@ -4,7 +4,6 @@ import io
 import warnings
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import nltk.data
 from nltk.corpus.reader import WordNetCorpusReader
@@ -18,7 +17,7 @@ _LEXICOGRAPHER_FILES = 45
 class _Reader(WordNetCorpusReader):
     """Debian's package leaves out two files that synonyms do not need."""
 
-    def open(self, file: str) -> Any:
+    def open(self, file: str) -> object:
         if file == "lexnames":
             return io.StringIO("".join(f"{n} {n} 0\n" for n in range(_LEXICOGRAPHER_FILES)))
         return super().open(file)
