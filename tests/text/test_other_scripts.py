@@ -9,6 +9,8 @@ import pytest
 from vat_nmt_plugin.corpora.plain import read_lines
 from vat_nmt_plugin.evaluation.metrics import bleu
 from vat_nmt_plugin.text.augmentation import TRAINING_NOISE, NoiseMix
+from vat_nmt_plugin.text.items import find_items
+from vat_nmt_plugin.text.look_alikes import unmasked
 from vat_nmt_plugin.text.noise import Noise
 from vat_nmt_plugin.text.subword_folder import learn_subwords
 from vat_nmt_plugin.text.unicode_form import canonical
@@ -111,3 +113,17 @@ def test_bleu_takes_its_tokeniser_from_the_script(lang, tokenizer):
 def test_decomposed_output_scores_like_composed():
     line = "Fünf Mädchen hören schöne Lieder."
     assert bleu([unicodedata.normalize("NFD", line)], [line]).score == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    "lang, line, expected",
+    [
+        ("de", "Еin Нund lӓuft ѕо, Ηerr", "Ein Hund läuft so, Herr"),
+        ("ru", "Этo нoвый HP", "Это новый HP"),
+        ("de", "Er sagt сор, also Müll по-русски", None),
+        ("de", "Mit ν und ρgh auf https://exаmple.com", None),
+        ("zh", "Еin", None),
+    ],
+)
+def test_disguised_words_are_read_as_they_look(lang, line, expected):
+    assert unmasked(line, find_items(line), lang) == (expected or line)

@@ -58,7 +58,7 @@ class WordPieces:
         tokenizer.post_processor = processors.TemplateProcessing(
             f"$A {_END}", f"$A {_END} $B:1 {_END}:1", [(_END, tokenizer.token_to_id(_END))]
         )
-        return cls(tokenizer, tokenizer.token_to_id(_PAD), MAX_PIECES)
+        return cls(tokenizer, tokenizer.token_to_id(_PAD), MAX_PIECES)  # type: ignore[arg-type]
 
     @classmethod
     def load(cls, folder: Path) -> "WordPieces":
@@ -67,7 +67,7 @@ class WordPieces:
         content = (folder / TOKENIZER).read_bytes()
         try:
             tokenizer = Tokenizer.from_buffer(content)
-            return cls(tokenizer, tokenizer.padding["pad_id"], tokenizer.truncation["max_length"])
+            return cls(tokenizer, tokenizer.padding["pad_id"], tokenizer.truncation["max_length"])  # type: ignore[index]
         except (ValueError, TypeError):
             raise UserError(f"{folder / TOKENIZER}: is damaged") from None
 

@@ -1,7 +1,7 @@
 """The tuned path: a Transformer's forward pass over real tokens only, on fairseq's parameters."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import torch
 import torch.nn.functional as F
@@ -14,7 +14,7 @@ from .packed_attention import Layout, cross_attention, self_attention
 from .passes import Passes
 from .tokens import Tokens
 
-Layer = TransformerEncoderLayer | TransformerDecoderLayer
+Layer: TypeAlias = TransformerEncoderLayer | TransformerDecoderLayer
 
 Result = TypeVar("Result")
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import UserError, describe, require_choice, require_count
 from .launcher import is_follower
@@ -112,7 +112,7 @@ class Cluster:
         from submitit import LocalExecutor
 
         slots = self.jobs or 1
-        free = {*range(slots)} - {job.slot for job in running.values()}
+        free = {*range(slots)} - {job.slot for job in running.values()}  # type: ignore[attr-defined]
         for slot, name in zip(sorted(free), list(waiting), strict=False):
             gpus = visible_gpus() or [""]
             environment = {
@@ -125,7 +125,7 @@ class Cluster:
             executor, job = LocalExecutor(to), waiting.pop(name)
             executor.update_parameters(timeout_min=_NO_TIME_LIMIT)
             running[name] = executor.submit(_Job(job.call, job.lock, environment))
-            running[name].slot = slot
+            running[name].slot = slot  # type: ignore[attr-defined]
             logger.info("%s: started", name)
 
     def _submit_to_slurm(
@@ -135,7 +135,7 @@ class Cluster:
 
         if not waiting:
             return
-        settings: dict[str, object] = {"array_parallelism": self.jobs or len(waiting)}
+        settings: dict[str, Any] = {"array_parallelism": self.jobs or len(waiting)}
         settings |= _SLURM_DEFAULTS | dict(self.slurm)
         settings |= {
             name: [settings[name]] for name in _LISTS if isinstance(settings.get(name), str)

@@ -9,19 +9,12 @@ from . import east_asian
 from .casing import lower, upper
 from .keyboards import layout_of, neighbours
 from .languages import script_of
+from .look_alikes import LOOK_ALIKES
 from .words import characters, match_case
 
 Lexicon = Mapping[str, Sequence[str]]  # a lower-cased word -> what may stand in its place
 
 _EXTRA_LETTERS = {"de": "äöüß", "fr": "àâçéèêëîïôùû"}
-# Latin, Cyrillic and Greek letters that most fonts draw alike.
-_SAME_SHAPES = (
-    "aа cс eе iі jј oоο pр sѕ vν xх yу äӓ öӧ ëё "
-    "AАΑ BВΒ CС EЕΕ HНΗ IІΙ JЈ KКΚ MМΜ NΝ OОΟ PРΡ SЅ TТΤ XХΧ YΥ ZΖ ГΓ ПΠ ФΦ"
-)
-_LOOK_ALIKES = {
-    letter: group.replace(letter, "") for group in _SAME_SHAPES.split() for letter in group
-}
 _FURTHER_LOOK_ALIKES = 0.2  # the chance for each letter after the one that always changes
 
 
@@ -91,13 +84,13 @@ class Misspeller:
 
     def look_alike(self, word: str) -> str:
         letters = characters(word)
-        places = [place for place, letter in enumerate(letters) if letter in _LOOK_ALIKES]
+        places = [place for place, letter in enumerate(letters) if letter in LOOK_ALIKES]
         if not places:
             return word
         certain = self.rng.choice(places)
         for place in places:
             if place == certain or self.rng.random() < _FURTHER_LOOK_ALIKES:
-                letters[place] = self.rng.choice(_LOOK_ALIKES[letters[place]])
+                letters[place] = self.rng.choice(LOOK_ALIKES[letters[place]])
         return "".join(letters)
 
     def homophone(self, word: str) -> str:

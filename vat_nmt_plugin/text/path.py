@@ -12,6 +12,7 @@ from .glossary import Glossary
 from .items import APPENDAGES, Item, find_items, without_overlap
 from .languages import sentence_space
 from .protection import Translated, translate_segments
+from .look_alikes import unmasked
 from .sentence_model import SentenceModel, Translation
 from .sentences import Segment, SplitLine, split_line
 from .unicode_form import canonical
@@ -51,10 +52,12 @@ class TextPath:
             return words not in too_long and self.model.fits(words)
 
         line = canonical(line)
-        return split_line(line, self._items(line), self.model.src, fits)
-
-    def _items(self, line: str) -> list[Item]:
         items = find_items(line)
+        line = unmasked(line, items, self.model.src)
+        return split_line(line, self._completed(line, items), self.model.src, fits)
+
+    def _completed(self, line: str, items: list[Item]) -> list[Item]:
+        """With the glossary's terms, and the words that the model cannot read."""
         if self.glossary:
             # A term such as "Windows 11" wins over a number, but none is found inside an address.
             firm = [item for item in items if item.kind not in ("number", "symbol")]
