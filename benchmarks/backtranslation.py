@@ -1,5 +1,7 @@
 """Baseline, back-translation and back-translation + VAT in the 10,000-pair setting."""
 
+import msgspec
+
 from vat_nmt_plugin.storage.data_folder import DataFolder
 from vat_nmt_plugin.storage.files import write_json
 
@@ -42,7 +44,7 @@ def main() -> None:
     measures = ("valid_loss", "valid_bleu", "test_bleu")
     rows = [[name, *(experiment.score(run, m) for m in measures)] for name, run in runs.items()]
     print_table(["System", "Development loss", "Development BLEU", "Test BLEU"], rows)
-    synthetic = mixed.read_manifest()["synthetic"]
+    synthetic = msgspec.to_builtins(mixed.manifest.synthetic)
     write_json(
         args.out, {"machine": machine(), "synthetic": synthetic, "results": experiment.results}
     )

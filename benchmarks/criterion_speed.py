@@ -1,7 +1,7 @@
 """Times every recipe on every model, beside what stock fairseq offers, on the same batches."""
 
 from vat_nmt_plugin.storage.configs import CONFIG_DIR, names, read_layer
-from vat_nmt_plugin.storage.flags import as_arguments
+from vat_nmt_plugin.storage.flags import as_arguments, layered
 
 from .quality import Experiment
 from .report import base_parser, print_table, record
@@ -23,7 +23,7 @@ PEERS = {
 def our_methods() -> dict[str, str]:
     methods = {}
     for name in names("recipes"):
-        flags = read_layer(CONFIG_DIR / f"recipes/{name}.yaml")
+        flags = layered(read_layer(CONFIG_DIR / f"recipes/{name}.yaml"))
         flags.pop("bidirectional", None)  # a share of a schedule, and there is none here
         methods[name] = " ".join(as_arguments(flags))
     extras = {"noising task": "--task noisy_translation", "Muon": "--optimizer muon"}

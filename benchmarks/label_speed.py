@@ -11,6 +11,7 @@ from vat_nmt_plugin.evaluation.attacks.candidates import word_candidates
 from vat_nmt_plugin.evaluation.attacks.plan import Attack
 from vat_nmt_plugin.labelling.attack_target import LabelTarget
 from vat_nmt_plugin.labelling.stored_labeller import StoredLabeller
+from vat_nmt_plugin.pipeline.label import Predictor
 
 from .report import base_parser, command_line, record, timed
 
@@ -24,7 +25,7 @@ class OneAtATime(LabelTarget):
 def pwws(stored: StoredLabeller, synonyms: dict) -> dict:
     results = {}
     for name, kind in (("batched", LabelTarget), ("one at a time", OneAtATime)):
-        target, cases = kind(stored), []
+        target, cases = kind(Predictor(stored.run.path)), []
         for text, label in islice(stored.run.held_out.rows("test"), 220):
             words = target.sentence(text)
             cases.append((words, label, word_candidates(words, lambda x: synonyms.get(x, ()))))

@@ -7,6 +7,7 @@ import shutil
 import sys
 from itertools import islice
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 from vat_nmt_plugin.corpora.plain import read_parallel
 
@@ -18,7 +19,7 @@ REAL = [
     *(f"domains/{name}/dev" for name in ("it", "koran", "medical")),
 ]
 LANGS, VOCABULARY, CORES = ("de", "en"), 8000, os.cpu_count()
-PARTS = ("ours", "ours, subword-nmt", "sentencepiece", "chain")
+PARTS = ("ours", "ours, subword-nmt", "sentencepiece", "chain", "tmx")
 
 
 def write_corpus(corpora: Path, prefix: Path, pairs: int) -> None:
@@ -85,6 +86,25 @@ def usual_chain(prefix: Path, out: Path) -> dict[str, float]:
     return {"seconds": round(sum(seconds.values()), 2), **seconds}
 
 
+def large_memory(prefix: Path, out: Path) -> dict:
+    """The same pairs as a TMX file with a tool's usual metadata, and no development set."""
+    memory = out / "memory.tmx"
+    facts = 'creationdate="20240101T120000Z" creationid="translator" changeid="reviewer"'
+    note = f'<prop type="x-context">{"0123456789abcdef" * 12}</prop>'
+    with memory.open("w", encoding="utf-8") as file:
+        file.write('<?xml version="1.0"?>\n<tmx version="1.4"><header/><body>\n')
+        for row in read_parallel(*(Path(f"{prefix}.{lang}") for lang in LANGS)):
+            sides = (
+                f'<tuv xml:lang="{lang}" {facts}>{note}<seg>{escape(text)}</seg></tuv>'
+                for lang, text in zip(LANGS, row, strict=True)
+            )
+            file.write(f"<tu {facts}>{''.join(sides)}</tu>\n")
+        file.write("</body></tmx>\n")
+    flags = ("--src", "de", "--tgt", "en", "--train", memory, "--out", out / "data")
+    size = {"gigabytes": round(memory.stat().st_size / 1e9, 2)}
+    return timed(command_line("vat-nmt", "prepare", *flags)) | size
+
+
 def main() -> None:
     parser = base_parser(__doc__, "prepare_speed")
     parser.add_argument("--pairs", type=int, default=1_000_000)
@@ -98,6 +118,8 @@ def main() -> None:
         out.mkdir()
         if part == "chain":
             result = usual_chain(prefix, out)
+        elif part == "tmx":
+            result = large_memory(prefix, out)
         elif part == "sentencepiece":
             result = timed(
                 [sys.executable, "-c", _calling("bare_sentencepiece", str(prefix), str(out / "m"))]
@@ -106,7 +128,14 @@ def main() -> None:
             kind = "subword-nmt" if "nmt" in part else "sentencepiece"
             sets = ("--train", prefix, "--valid", args.corpora / "multi30k/task1/val")
             # The chain that subword-nmt is compared with does nothing about case.
-            flags = ("--subwords", kind, "--case", "keep" if "nmt" in part else "markers")
+            flags = (
+                "--subwords",
+                kind,
+                "--vocab-size",
+                VOCABULARY,
+                "--case",
+                "keep" if "nmt" in part else "markers",
+            )
             languages = ("--src", "de", "--tgt", "en")
             result = timed(
                 command_line("vat-nmt", "prepare", *languages, *sets, *flags, "--out", out)

@@ -5,7 +5,10 @@ Resumable: finished runs and translations are kept. The test set is only for the
 
 from dataclasses import dataclass
 
-from vat_nmt_plugin.decoding.stored_model import StoredModel
+import msgspec
+
+from vat_nmt_plugin.decoding.opening import open_run, task_of
+from vat_nmt_plugin.evaluation.plan import Evaluation
 from vat_nmt_plugin.evaluation.systems import System
 from vat_nmt_plugin.pipeline.evaluate import evaluate
 from vat_nmt_plugin.storage.run_folder import RunFolder
@@ -82,14 +85,15 @@ def scores(experiment: Experiment, names: list[str], split: str) -> dict:
     for name in names:
         seeds = SEEDS[: 1 if split == "valid" else CHOSEN[name]]
         runs = (trained(experiment, name, seed) for seed in seeds)
-        systems.append(System(name, [StoredModel.of_run(run.path) for run in runs]))
-    found = evaluate(
-        *(systems, "de", "en", experiment.work / f"robust-{split}"),
+        systems.append(System(name, [open_run(run.path) for run in runs]))
+    plan = Evaluation(
         data=experiment.data.path,
         development=split == "valid",
         noise=[*noise.values()],
         cache=experiment.work / "translations",
-    )["systems"]
+    )
+    results = evaluate(task_of(experiment.data), systems, experiment.work / f"robust-{split}", plan)
+    found = msgspec.to_builtins(results.systems)
     bleus = {
         name: {
             condition: [round(x, 2) for x in row["bleu"].get("seeds", [row["bleu"]["score"]])]

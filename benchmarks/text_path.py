@@ -44,7 +44,8 @@ PHRASES = {
     "Tisch": "table", "Bank": "bench", "sitzt": "sits", "springt": "jumps", "lächelt": "smiles",
     "roten": "red", "blauen": "blue", "weißen": "white", "schwarzen": "black", "grünen": "green",
     "junger Mann": "young man", "junge Frau": "young woman", "kleines Mädchen": "little girl",
-    "blauen Hemd": "blue shirt", "brauner Hund": "brown dog", "Gruppe von Menschen": "group of people",
+    "blauen Hemd": "blue shirt", "brauner Hund": "brown dog",
+    "Gruppe von Menschen": "group of people",
 }  # fmt: skip
 
 

@@ -9,8 +9,10 @@ import pytest
 import vat_nmt_plugin as vat
 from tests.corpora.saving import FORMATS, table
 from vat_nmt_plugin.cli.main import main
+from vat_nmt_plugin.corpora import split_writer
 from vat_nmt_plugin.corpora.synthetic import sentence_pair
 from vat_nmt_plugin.errors import UserError
+from vat_nmt_plugin.text import subword_folder
 
 RNG = random.Random(5)
 PAIRS = list(dict(sentence_pair(RNG) for _ in range(700)).items())
@@ -84,3 +86,14 @@ def test_the_summary_shows_lengths_and_three_pairs(tmp_path, capsys):
 def test_chinese_keeps_its_pairs(corpora, tmp_path):
     data = vat.prepare(src="zh", tgt="en", train=corpora / "wmt/scripts/zh-en", out=tmp_path / "x")
     assert sum(data.manifest.dropped.values()) < 0.03 * data.manifest.pairs["train"]
+
+
+def test_workers_give_the_same_files_as_one_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(split_writer, "_BATCH_ROWS", 50)
+    monkeypatch.setattr(subword_folder, "_BATCH_LINES", 50)
+    found = []
+    for cores in ("1", "3"):
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        data = prepare(tmp_path, out=cores)
+        found.append((data.manifest.bin_sha256, splits(data)))
+    assert found[0] == found[1]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tqdm import tqdm
 
 from ..errors import UserError
+from ..runtime.workers import in_workers
 from ..storage.data_folder import DataFolder
 from ..storage.manifests import DataManifest, DataSettings
 from ..text.subword_folder import learn_subwords
@@ -136,4 +137,5 @@ def _learnt(folder: Path, corpus: list[Spool], settings: DataSettings) -> Learnt
         normalize=settings.normalize,
         moses=settings.moses,
         case=settings.case,
+        map_batches=in_workers,
     )

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, tee
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,9 @@ from fairseq.data import Dictionary
 from fairseq.data.indexed_dataset import MMapIndexedDataset, best_fitting_int_dtype
 from tqdm import tqdm
 
+from ..runtime.workers import in_workers
 from ..storage.data_folder import DataFolder
+from ..text.batching import batched
 from ..text.subwords import LearntSubwords
 from ..text.unicode_form import canonical
 from .plain import Row, write_lines
@@ -73,8 +75,7 @@ class SplitWriter:
             bins = [stack.enter_context(open(f"{stem}.bin", "wb")) for stem in stems]  # noqa: PTH123
             for section in sections:
                 before = len(sizes[0])
-                encoded = self._encoded(section, split)
-                while batch := list(islice(encoded, _BATCH_ROWS)):
+                for batch in batched(self._kept(section, split), _BATCH_ROWS):
                     columns = list(zip(*batch, strict=True))
                     for side in (0, 1):
                         lines, codes = columns[side], columns[2 + side]
@@ -101,15 +102,16 @@ class SplitWriter:
                 )
         return self.write(split, [Section(rows, is_canonical=False)])[0]
 
-    def _encoded(self, section: Section, split: str) -> Iterator[tuple[str, str, bytes, bytes]]:
+    def _kept(self, section: Section, split: str) -> Iterator[tuple[str, str, bytes, bytes]]:
         """Both sides as text, then both as the bytes of their piece numbers."""
         start, end, width = self._pack(section.tags), self._pack(["</s>"]), self.width
-        (src, tgt), owed = self.langs, 0.5
-        for row in tqdm(
-            section.rows, f"encoding {split}", unit=" pairs", disable=None, leave=False
-        ):
-            sides = row if section.is_canonical else [canonical(side) for side in row]
-            source, target = self._encode(sides[0], src), self._encode(sides[1], tgt)
+        shown = tqdm(section.rows, f"encoding {split}", unit=" pairs", disable=None, leave=False)
+        rows, ahead = tee(shown)
+        if not section.is_canonical:
+            ahead = (tuple(map(canonical, row)) for row in ahead)
+        codes = chain.from_iterable(in_workers(self._encode_rows, batched(ahead, _BATCH_ROWS)))
+        owed = 0.5  # so that a weight is rounded to the nearest count
+        for row, (source, target) in zip(rows, codes, strict=True):
             if section.keeps and not section.keeps(len(source) // width, len(target) // width):
                 self.refused += 1
                 continue
@@ -117,6 +119,10 @@ class SplitWriter:
             while owed >= 1:
                 owed -= 1
                 yield row[0], row[1], start + source + end, target + end
+
+    def _encode_rows(self, rows: list[Row]) -> list[tuple[bytes, bytes]]:
+        src, tgt = self.langs
+        return [(self._encode(row[0], src), self._encode(row[1], tgt)) for row in rows]
 
     def _encode(self, line: str, lang: str) -> bytes:
         return b"".join(map(self.codes[lang].__getitem__, self.subwords.units(line, lang)))

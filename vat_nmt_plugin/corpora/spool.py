@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from ..text.batching import batched
 from .plain import Row
 
 _BATCH_ROWS = 4096
@@ -16,8 +17,7 @@ class Spool:
         folder = Path(tempfile.mkdtemp(dir=scratch))
         self._files: list[Path] = []
         self._count = 0
-        rows = iter(rows)
-        while batch := list(islice(rows, _BATCH_ROWS)):
+        for batch in batched(rows, _BATCH_ROWS):
             self._files.append(folder / str(len(self._files)))
             self._files[-1].write_bytes(marshal.dumps(batch))
             self._count += len(batch)

@@ -4,7 +4,9 @@
 is `<lower>` if nothing else follows. Capitals inside a word, as in `iPhone`, stay in the text.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 
 import regex
@@ -13,6 +15,7 @@ from .casing import lower, upper
 
 UPPER, TITLE, LOWER = MARKERS = ("<upper>", "<title>", "<lower>")
 _TWO_CAPITALS = regex.compile(r"\p{Lu}[^\p{Lu}\p{Ll}]*+\p{Lu}")
+_TWO_ASCII_CAPITALS = re.compile("[A-Z][^A-Za-z]*[A-Z]")  # the same, several times as fast
 _FIRST_LETTER = regex.compile(r"[\p{Lu}\p{Ll}]")
 
 
@@ -20,12 +23,15 @@ def regroup(text: str, parts: list[str], lang: str = "") -> list[str]:
     """Join those parts of the text whose markers depend on each other."""
     if not _has_two_capitals(text):
         return parts
-    groups: list[list[str]] = []
+    groups: list[str] = []
+    goes_on = False
     for part in parts:
-        if not (groups and _in_capitals(groups[-1][-1].rpartition(" ")[2], lang)):
-            groups.append([])
-        groups[-1].append(part)
-    return [" ".join(group) for group in groups]
+        if goes_on:
+            groups[-1] += f" {part}"
+        else:
+            groups.append(part)
+        goes_on = _in_capitals(part.rpartition(" ")[2], lang)
+    return groups
 
 
 def mark(text: str, lang: str = "") -> list[tuple[str, str]]:
@@ -58,7 +64,9 @@ def restore(pieces: Iterable[str], join: Callable[[list[str]], str], lang: str =
 
 def _has_two_capitals(text: str) -> bool:
     """With no small letter between them."""
-    return not text[1:].islower() and bool(_TWO_CAPITALS.search(text))
+    if text[1:].islower():
+        return False
+    return bool((_TWO_ASCII_CAPITALS if text.isascii() else _TWO_CAPITALS).search(text))
 
 
 def _marked_words(text: str, lang: str) -> Iterator[tuple[str, str]]:
@@ -73,6 +81,7 @@ def _marked_words(text: str, lang: str) -> Iterator[tuple[str, str]]:
             yield from (_titled(word, lang) for word in words)
 
 
+@lru_cache(maxsize=1 << 16)
 def _in_capitals(word: str, lang: str) -> bool:
     return upper(lower(word, lang), lang) == word
 

@@ -11,8 +11,8 @@ import regex
 from .glossary import Glossary
 from .items import APPENDAGES, Item, find_items, without_overlap
 from .languages import sentence_space
-from .protection import Translated, translate_segments
 from .look_alikes import unmasked
+from .protection import Translated, translate_segments
 from .sentence_model import SentenceModel, Translation
 from .sentences import Segment, SplitLine, split_line
 from .unicode_form import canonical

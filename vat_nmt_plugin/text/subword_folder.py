@@ -4,14 +4,17 @@ import json
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from ..errors import UserError
+from .batching import batched
 from .preprocessing import Preprocessing
 from .subwords import LearntSubwords
 
 SETTINGS = "subwords.json"
+_BATCH_LINES = 25_000
 _STEPS = ("normalize", "moses", "case", "language_rules")
 
 Sample = Callable[[str], Iterable[str]]  # the lines of one language; may be called again
@@ -28,7 +31,9 @@ def learn_subwords(
     normalize: bool = False,
     moses: bool = False,
     case: str = "keep",
+    map_batches: Callable[..., Iterable[Counter[str]]] = map,
 ) -> LearntSubwords:
+    """`map_batches` may spread the counting of words over processes."""
     moses = moses or case == "true"  # the truecaser reads Moses tokens
     steps = Preprocessing(folder, normalize, moses, case=case, language_rules=True)
     folder.mkdir(parents=True, exist_ok=True)
@@ -39,7 +44,11 @@ def learn_subwords(
     for lang in (src, tgt):
         if case == "true":
             steps.learn_case(sample(lang), lang)
-        units = Counter(chain.from_iterable(model.units(line, lang) for line in sample(lang)))
+        units: Counter[str] = Counter()
+        for counts in map_batches(
+            partial(_count, model, lang), batched(sample(lang), _BATCH_LINES)
+        ):
+            units.update(counts)
         words[lang] = _unmarked(model, units, lang)
     model.learn(words, size)
     return model
@@ -79,6 +88,10 @@ def _model(kind: str, src: str, tgt: str, steps: Preprocessing) -> LearntSubword
     from .moses_bpe import MosesBpe
 
     return MosesBpe(src, tgt, steps)
+
+
+def _count(model: LearntSubwords, lang: str, lines: list[str]) -> Counter[str]:
+    return Counter(chain.from_iterable(model.units(line, lang) for line in lines))
 
 
 def _unmarked(model: LearntSubwords, units: Counter[str], lang: str) -> Counter[str]:
