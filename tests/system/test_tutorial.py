@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -9,17 +10,39 @@ from pathlib import Path
 
 import pytest
 
+from tests.corpora.saving import tmx
 from tests.processes import ROOT, finish, start
+from vat_nmt_plugin.corpora.synthetic import sentence_pair
 
 pytestmark = pytest.mark.slow
 
 
-def test_the_tutorial_prints_what_it_says(tmp_path):
-    page = (ROOT / "docs/tutorial.md").read_text()
+def follow(name, folder):
+    """A page's text, and what its shell commands print."""
+    page = (ROOT / "docs" / name).read_text()
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.S))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
-    out = subprocess.check_output(["bash", "-euo", "pipefail", "-c", script], **options)
+    options = {"cwd": folder, "env": os.environ | {"PATH": path}, "text": True}
+    return page, subprocess.check_output(["bash", "-euo", "pipefail", "-c", script], **options)
+
+
+def test_a_memory_becomes_a_report(tmp_path):
+    _, out = follow("memories.md", tmp_path)
+    results = json.loads((tmp_path / "report/results.json").read_bytes())
+    assert results["answers"][0]["headline"] in out
+    assert results["conditions"]["clean"]["lines"] == 100
+
+
+def test_the_python_page_runs(tmp_path):
+    rng = random.Random(1)
+    (tmp_path / "memory.tmx").write_bytes(tmx([sentence_pair(rng) for _ in range(200)]))
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    out, _ = finish(start("python", "-c", program.replace("=200", "=8"), cwd=tmp_path))
+    assert len(out.splitlines()) == 3 and (tmp_path / "exported/model.bin").exists()
+
+
+def test_the_tutorial_prints_what_it_says(tmp_path):
+    page, out = follow("tutorial.md", tmp_path)
     assert f"prints `{out.splitlines()[-1]}`" in page
     systems = json.loads((tmp_path / "report/results.json").read_bytes())["systems"]
     typos = {
