@@ -1,4 +1,4 @@
-# For millions of pairs: batches of up to 32,768 tokens. Divide update-freq by the number of ranks.
+# For millions of pairs: batches of up to 32,768 tokens.
 arch: robust_transformer_big
 dropout: 0.3
 max-tokens: 4096

@@ -50,7 +50,7 @@ def test_a_short_slip_is_not_serious(corpus):
 
 def test_swapped_sides_are_found_where_they_begin(corpus):
     pairs, serious = corpus
-    found = serious([*pairs[:400], *(pair[::-1] for pair in pairs[400:])])[0]
+    (found,) = serious([*pairs[:400], *(pair[::-1] for pair in pairs[400:])])
     assert found.start == pytest.approx(400, abs=20) and "swapped" in found.cause
 
 

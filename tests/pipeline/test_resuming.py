@@ -12,6 +12,7 @@ from vat_nmt_plugin.storage import configs, tensor_files
 from vat_nmt_plugin.storage.checkpoints import read_checkpoint
 from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.storage.yaml_files import read_yaml
+from vat_nmt_plugin.training import trainable
 from vat_nmt_plugin.training.planning import Request, plan_run
 from vat_nmt_plugin.training.recipes import resolve_flags
 from vat_nmt_plugin.training.resuming import numbered_checkpoints
@@ -33,7 +34,8 @@ def test_a_run_resumes_from_its_own_flags_whatever_the_defaults_become(
 ):
     changed = shutil.copytree(configs.CONFIG_DIR, tmp_path / "configs")
     (changed / "sizes/tiny.yaml").write_text("{lr: 5, max-update: 9, arch: lstm}")
-    monkeypatch.setattr(configs, "CONFIG_DIR", changed)
+    for module in (configs, trainable):
+        monkeypatch.setattr(module, "CONFIG_DIR", changed)
     for extra in ([], TOY_FLAGS):
         plan = plan_run(data, toy, Request("robust", "tiny", extra))
         assert plan.flags == toy.manifest.flags and plan.selection

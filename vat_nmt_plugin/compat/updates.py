@@ -13,11 +13,13 @@ from .progress import early_stopping
 from .wrapping import Stock
 
 
-def train_or_refuse(stock: Stock, trainer: Trainer, samples: object, **_options: object) -> object:
+def train_or_refuse(stock: Stock, trainer: Trainer, samples: list[object], **_options: object) -> object:
     update = trainer.get_num_updates() + 1
     is_preparing = getattr(trainer.task, "is_in_first_phase", None)
     if is_preparing and is_preparing(update, trainer.cumulative_training_time() / 3600):
         early_stopping().clear()  # --patience must not end a run that has a phase to come
+    # After a dummy batch, fairseq forgets the size of the rank's real ones and misweighs them.
+    samples = [sample for sample in samples if sample] or samples[:1]
     try:
         return stock(trainer, samples, raise_oom=True)
     except FloatingPointError as error:

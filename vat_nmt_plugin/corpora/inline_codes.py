@@ -75,4 +75,4 @@ def _own_code(element: Element) -> str:
     if [item.text for item in items] != [code]:
         return ""
     is_variable = items[0].kind == "variable" and " " not in code
-    return code if is_variable or items[0].kind == "tag" else ""
+    return code if is_variable or code.startswith("<") else ""

@@ -39,12 +39,16 @@ def misaligned_stretches(rows: Spool, src: str, tgt: str) -> list[Stretch]:
         return []
     pairs = lengths.reshape(-1, 2)  # [rows, sides]
     filled = np.flatnonzero(pairs.any(axis=1))  # rows that are blank on both sides say nothing
-    source, target = np.log(pairs[filled] + _LENGTH_FLOOR).T
-    slips = [
-        Stretch(int(filled[slip.start]), int(filled[slip.end - 1]) + 1, slip.cause)
-        for slip in _slips(source, target, src, tgt) or _unrelated(source, target)
-    ]
-    return sorted([*slips, *_swaps(rows, src, tgt)])
+    sides = np.log(pairs[filled] + _LENGTH_FLOOR)
+    stretches = list(_swaps(rows, src, tgt))
+    for swap in stretches:  # turned back, so that they do not disturb the lengths' usual ratio
+        first, last = np.searchsorted(filled, swap[:2])
+        sides[first:last] = sides[first:last, ::-1].copy()
+    source, target = sides.T
+    for slip in _slips(source, target, src, tgt) or _unrelated(source, target):
+        start, end = int(filled[slip.start]), int(filled[slip.end - 1]) + 1
+        stretches.append(Stretch(start, end, slip.cause))
+    return sorted(stretches)
 
 
 def _slips(source: np.ndarray, target: np.ndarray, src: str, tgt: str) -> list[Stretch]:
