@@ -66,6 +66,7 @@ def xlsx(pairs):
     workbook, saved = openpyxl.Workbook(), io.BytesIO()
     for row in [["A title"], [], ["deu_Latn", "eng_Latn"], *pairs]:
         workbook.active.append(row)
+    workbook.create_sheet("Read me").append(["Made by", "a test"])
     workbook.save(saved)
     return saved.getvalue()
 

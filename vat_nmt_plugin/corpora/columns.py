@@ -23,7 +23,7 @@ def table_rows(
     table: Iterable[Cells], path: Path, reading: Reading, separated: str = ""
 ) -> Iterator[Row]:
     """Two columns need no header. `separated` describes the columns in a message."""
-    filled = (row for row in table if any(map(str.strip, row[1])))
+    filled = _filled(table)
     top = list(islice(filled, _TITLE_ROWS))
     columns, width, start = _layout(top, path, reading)
     for reading.line, cells in chain(top[start:], filled):
@@ -36,6 +36,15 @@ def table_rows(
                 f"{reading.tgt}, or give --columns SOURCE TARGET"
             )
         yield tuple(one_line(cells[column]) for column in columns)
+
+
+def has_header(table: Iterable[Cells], path: Path, reading: Reading) -> bool:
+    top = islice(_filled(table), _TITLE_ROWS)
+    return any(named_columns(cells, path, reading) for _, cells in top)
+
+
+def _filled(table: Iterable[Cells]) -> Iterator[Cells]:
+    return (row for row in table if any(map(str.strip, row[1])))
 
 
 def named_columns(names: Sequence[str], path: Path, reading: Reading) -> list[int]:

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import UserError
-from .columns import Cells, table_rows
+from .columns import Cells, has_header, table_rows
 from .plain import MAX_LINE_BYTES, Row, expansion_limit, read_lines, too_large
 from .reading import Reading
 
@@ -30,7 +30,7 @@ def read_csv(path: Path, reading: Reading) -> Iterator[Row]:
 
 
 def read_xlsx(path: Path, reading: Reading) -> Iterator[Row]:
-    """Every visible sheet in turn, each with its own header."""
+    """Every visible sheet in turn. Where some have a header, the others are taken for notes."""
     from openpyxl import load_workbook  # takes a third of a second
 
     try:
@@ -38,11 +38,16 @@ def read_xlsx(path: Path, reading: Reading) -> Iterator[Row]:
             if sum(member.file_size for member in packed.infolist()) > expansion_limit(path):
                 raise too_large(path)
         workbook = load_workbook(path, read_only=True, data_only=True)
+        sheets = {}
         for sheet in workbook.worksheets:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # some programs state them wrongly
                 place = path if len(workbook.worksheets) == 1 else Path(f"{path}[{sheet.title}]")
-                yield from table_rows(_sheet_cells(sheet.values), place, reading)
+                sheets[place] = sheet
+        headed = [x for x in sheets if has_header(_sheet_cells(sheets[x].values), x, reading)]
+        for place in headed or sheets:
+            yield from table_rows(_sheet_cells(sheets[place].values), place, reading)
+        reading.skipped["sheet_without_header"] += len(sheets) - len(headed or sheets)
         workbook.close()
     except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
         raise UserError(f"{path}: not a whole xlsx workbook ({error})") from None
