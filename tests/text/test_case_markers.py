@@ -51,7 +51,7 @@ def model(request, tmp_path_factory):
 def test_subwords_lose_nothing_and_split_alike_word_by_word(model, text):
     pieces = model.encode(text, "de")
     assert model.decode(pieces, "de") == squeeze_spaces(text)
-    assert pieces == [x for unit in model.units(text, "de") for x in model.pieces_of(unit, "de")]
+    assert pieces == model.encode_by_words(text, "de")
 
 
 def test_case_changes_the_markers_alone(model):

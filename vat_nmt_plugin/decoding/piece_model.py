@@ -118,7 +118,7 @@ class PieceModel:
         return sums
 
     def _pieces(self, sentence: str) -> Pieces:
-        return tuple(self.subwords.encode(self.alphabet.spell(sentence), self.src))
+        return tuple(self.subwords.encode_by_words(self.alphabet.spell(sentence), self.src))
 
     def _target_pieces(self, text: str) -> Pieces:
         return self.subwords.encode(text, self.tgt)

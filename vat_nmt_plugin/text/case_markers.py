@@ -15,7 +15,8 @@ from .casing import lower, upper
 
 UPPER, TITLE, LOWER = MARKERS = ("<upper>", "<title>", "<lower>")
 _TWO_CAPITALS = regex.compile(r"\p{Lu}[^\p{Lu}\p{Ll}]*+\p{Lu}")
-_TWO_ASCII_CAPITALS = re.compile("[A-Z][^A-Za-z]*[A-Z]")  # the same, several times as fast
+# A quick test first: what may be a capital, without a small Latin letter after it.
+_PERHAPS_TWO = re.compile("[A-Z\xc0-\xde\u0100-\U0010ffff](?![a-z\xdf-\xf6\xf8-\xff])")
 _FIRST_LETTER = regex.compile(r"[\p{Lu}\p{Ll}]")
 
 
@@ -64,9 +65,8 @@ def restore(pieces: Iterable[str], join: Callable[[list[str]], str], lang: str =
 
 def _has_two_capitals(text: str) -> bool:
     """With no small letter between them."""
-    if text[1:].islower():
-        return False
-    return bool((_TWO_ASCII_CAPITALS if text.isascii() else _TWO_CAPITALS).search(text))
+    first = _PERHAPS_TWO.search(text)
+    return bool(first and _TWO_CAPITALS.search(text, first.start()))
 
 
 def _marked_words(text: str, lang: str) -> Iterator[tuple[str, str]]:

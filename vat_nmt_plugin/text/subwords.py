@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
 
 from . import case_markers
 from .preprocessing import Preprocessing
@@ -12,6 +12,7 @@ KINDS = ("sentencepiece", "subword-nmt")
 # Back-translation tag, direction tags and case markers. Text that spells one out stays text.
 BACKTRANSLATED, REVERSED = "<bt>", "<2src>"
 RESERVED = (BACKTRANSLATED, REVERSED, "<2tgt>", *case_markers.MARKERS)
+_MOST_REMEMBERED = 100_000
 _NOT_TEXT = frozenset((*RESERVED, "<unk>", "<<unk>>", "<s>", "</s>", "<pad>"))
 
 
@@ -40,6 +41,10 @@ class Subwords(ABC):
 
     def encode(self, line: str, lang: str) -> list[str]:
         return self.split(squeeze_spaces(self.preprocessing.forward(line, lang)), lang)
+
+    def encode_by_words(self, line: str, lang: str) -> list[str]:
+        """The same pieces, but sooner where the words have come before."""
+        return self.encode(line, lang)
 
     def decode(self, pieces: Iterable[str], lang: str) -> str:
         # A model can spell a line break in byte pieces; the result must stay one line.
@@ -91,6 +96,13 @@ class LearntSubwords(Subwords):
 
     def encode(self, line: str, lang: str) -> list[str]:
         return self.pieces_of(squeeze_spaces(self.preprocessing.forward(line, lang)), lang)
+
+    def encode_by_words(self, line: str, lang: str) -> list[str]:
+        return [piece for unit in self.units(line, lang) for piece in self._remembered(unit, lang)]
+
+    @cached_property
+    def _remembered(self) -> Callable[[str, str], list[str]]:
+        return lru_cache(_MOST_REMEMBERED)(self.pieces_of)
 
     def _text_of(self, pieces: Iterable[str], lang: str) -> str:
         plain = partial(super()._text_of, lang=lang)
