@@ -13,6 +13,7 @@ from vat_nmt_plugin.evaluation.systems import System
 from vat_nmt_plugin.pipeline.evaluate import evaluate
 from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.text.augmentation import TRAINING_NOISE
+from vat_nmt_plugin.text.augmentation import TRAINING_NOISE
 
 from .quality import DELAYED_START, SEEDS, Experiment
 from .report import base_parser, print_table, record
@@ -69,6 +70,8 @@ CHOSEN = {"baseline": 3, "muon-baseline": 3, "muon-rdrop": 3, "muon-simcut": 1, 
 def trained(experiment: Experiment, name: str, seed: int) -> RunFolder:
     trial = TRIALS[name]
     flags = [*trial.flags.split(), "--mixed-precision", trial.precision]
+    if trial.recipe == "robust":  # these trials compare methods under the task's default noise
+        flags = ["--source-noise", TRAINING_NOISE, "--join-rate", 0, *flags]
     if trial.trunk:
         trunk = trained(experiment, trial.trunk, seed).checkpoints
         flags += ["--continue-once", *trunk.glob(f"checkpoint_*_{DELAYED_START}.pt")]
