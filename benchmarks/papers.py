@@ -88,7 +88,7 @@ def on_synonyms(data: DataFolder, runs: Path) -> Path:
     (trunk,) = (runs / "robust/seed-1/checkpoints").glob("checkpoint_*_4000.pt")
     call(
         *("vat-nmt", "train", data.path, "--out", out := runs / "synonyms/seed-1"),
-        *read_study(str(STUDIES / "full.yaml"), data.path).variants[0].flags,
+        *read_study(str(STUDIES / "full.yaml"), data.path).variants[1].flags,
         *("--source-noise", f"natural:0.3:0.75,{TRAINING_NOISE}", "--noise-lexicon", lexicon),
         *("--continue-once", trunk),
     )

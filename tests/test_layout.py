@@ -5,6 +5,8 @@ import graphlib
 import shutil
 from importlib.util import resolve_name
 
+import pytest
+
 from tests.processes import ROOT, TOY_FLAGS, finish, start
 
 PACKAGE = ROOT / "vat_nmt_plugin"
@@ -47,6 +49,7 @@ def test_imports_point_down_and_form_no_circle():
     graphlib.TopologicalSorter(graph).prepare()
 
 
+@pytest.mark.slow
 def test_translation_works_with_labelling_deleted(data, tmp_path):
     ignored = shutil.ignore_patterns("labelling", "__pycache__")
     for folder in ("vat_nmt_plugin", "configs"):

@@ -50,6 +50,7 @@ def test_smaller_batches_may_stand_in_only_if_updates_stay_the_same(data, toy):
         plan_run(data, toy, Request(extra=halves))
 
 
+@pytest.mark.slow
 def test_an_extended_run_does_not_go_back_to_its_restore_file(data, toy, tmp_path):
     start = ["--restore-file", str(toy.last_checkpoint), "--reset-optimizer", "--reset-meters"]
     for most in ("2", "4"):

@@ -41,7 +41,8 @@ def test_every_recipe_survives_a_rank_without_a_batch(uneven, tmp_path, recipe):
     assert len(records((tmp_path / "run/train.log").read_text(), "train_inner")) == 4
 
 
-@pytest.mark.parametrize("size", ["tiny", pytest.param("base", marks=slow)])
+@slow
+@pytest.mark.parametrize("size", ["tiny", "base"])
 def test_a_size_means_one_batch_on_any_number_of_ranks(uneven, tmp_path, size):
     recipe = {"optimizer": "sgd", "dropout": 0, "lr": 0.1, "num-workers": 0}
     recipe |= {"encoder-attention-heads": 2, "decoder-attention-heads": 2}
@@ -99,6 +100,7 @@ def test_a_batch_script_without_srun_starts_its_own_ranks(monkeypatch):
     assert cfg.distributed_training.distributed_init_method.startswith("tcp://localhost")
 
 
+@slow
 def test_a_gpu_job_does_not_run_on_the_cpu_unnoticed(uneven, tmp_path, monkeypatch):
     monkeypatch.setenv("SLURM_JOB_GPUS", "0")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
@@ -106,6 +108,7 @@ def test_a_gpu_job_does_not_run_on_the_cpu_unnoticed(uneven, tmp_path, monkeypat
         vat.train(uneven, tmp_path / "run")
 
 
+@slow
 def test_a_batch_that_runs_out_of_memory_stops_with_advice(uneven, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
         "import torch\n"

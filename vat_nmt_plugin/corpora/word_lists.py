@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import UserError
 from .plain import read_lines, read_text
 
-_AFTER_WORD = re.compile(r"->|=>|→|:\s|[,;]")
+_AFTER_WORD = re.compile(r"->|=>|→|(?<=\w)(?::\s|[,;](?=\s*\w))")
 _BETWEEN_VARIANTS = re.compile(r"[,;]")
 _WORD_COLUMNS = ("standard", "word", "correct")
 _VARIANT_COLUMNS = ("variant", "variants", "misspelling", "error")

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
 from ..text.languages import base_language, has_word_spaces, script_of
 from ..text.moses_tokens import moses_tokens
-from ..text.unicode_form import canonical
 from .task import Lines, Scorer
 
 
@@ -60,7 +60,7 @@ class TextScorer:
         return [counts[line] for line in translations]
 
     def _prepared(self, line: str) -> str:
-        return self._metric._preprocess_segment(self._tokenize(canonical(line)))
+        return self._metric._preprocess_segment(self._tokenize(normalize("NFC", line)))
 
 
 def corpus_score(scorer: Scorer, lines: Lines) -> float:
