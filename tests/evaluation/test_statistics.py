@@ -1,5 +1,6 @@
 import json
 import random
+from unicodedata import normalize
 from itertools import product
 
 import msgspec
@@ -58,9 +59,11 @@ def compare(ours, theirs, resamples=1000):
         ),
     ],
 )
-def test_scores_and_signatures_equal_the_sacrebleu_command(corpora, output, references):
+def test_scores_and_signatures_equal_the_sacrebleu_command(corpora, tmp_path, output, references):
+    # The command would count a decomposed accent as a mistake.
+    (composed := tmp_path / "output").write_text(normalize("NFC", (corpora / output).read_text()))
     paths = [corpora / name for name in references]
-    command = start("sacrebleu", *paths, "-i", corpora / output, "-m", "bleu", "chrf", "-w", 6)
+    command = start("sacrebleu", *paths, "-i", composed, "-m", "bleu", "chrf", "-w", 6)
     lines = [list(read_lines(path)) for path in paths]
     scorers = metrics.bleu_scorer(lines), metrics.chrf_scorer(lines)
     for scorer, theirs in zip(scorers, json.loads(finish(command)[0]), strict=True):
