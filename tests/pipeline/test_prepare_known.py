@@ -92,6 +92,14 @@ def test_wmt14_by_download(corpora, tmp_path, other, parts, ted):
     (published := tmp_path / "published").mkdir()
     talks = wit3_archive(corpora, tmp_path, 16, other)
     with serve(wmt_archives(corpora, published, other), cut_after=[999]) as (url, _):
+        # These samples are not the published archives, so each is trusted as the message advises.
+        options = {"src": "en", "tgt": other, "local": [talks], "mirror": url}
+        downloads = tmp_path / "my downloads"
+        for _ in range(parts + 1):
+            with pytest.raises(UserError, match=r"\.unverified: .* if you trust it"):
+                prepare(corpus="wmt14", out=tmp_path / "x", downloads=downloads, **options)
+            (doubted,) = downloads.glob("*/*.unverified")
+            doubted.rename(doubted.with_suffix(""))
         manifest = recipe("wmt", tmp_path, f"en-{other}", "my data", talks, "--mirror", url)
     assert list(manifest["pairs"].values())[1:] == [3000, 3003, ted, 1305]
     assert manifest["pairs"]["train"] + sum(manifest["dropped"].values()) == 300 * parts
@@ -107,7 +115,7 @@ def test_multi30k_from_a_folder_equals_its_download(corpora, tmp_path):
     with serve(files) as (url, _):
         options = {"src": "de", "tgt": "en", "downloads": tmp_path / "got", "mirror": url}
         fetched = prepare(corpus="multi30k", out=tmp_path / "again", **options)
-    assert fetched["bin_sha256"] == local["bin_sha256"]
+    assert fetched.manifest.bin_sha256 == local["bin_sha256"]
 
 
 @pytest.mark.parametrize("name, release", [("iwslt14", "2014-01"), ("wmt14", "2016-01")])
