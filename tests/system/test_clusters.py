@@ -85,6 +85,7 @@ def test_launched_ranks_train_one_model(launcher, data, steady, one_rank, tmp_pa
     if launcher is srun:
         request.getfixturevalue("on_slurm")
     command = ("-m", "vat_nmt_plugin", "train", data.path, "--out", tmp_path / "run", *steady)
+    command += ("--update-freq", 1)  # a whole batch for each rank
     assert finish(launcher(*command))[0].count("kept") == 1
     torch.testing.assert_close(weights(tmp_path / "run/checkpoints"), one_rank)
     assert "already trained" in finish(launcher(*command))[1]
