@@ -144,7 +144,7 @@ def test_a_study_on_slurm_with_two_ranks_a_run(on_slurm, data, tmp_path):
     assert finish(start("vat-nmt", "study", *arguments))[1].count("Slurm job") == 2
     assert (tmp_path / "out/data/report/report.html").exists()
     log = RunFolder(tmp_path / "out/data/robust/seed-1").log.read_text()
-    assert records(log, "train_inner")[0]["bsz"] == "128"
+    assert records(log, "train_inner")[0]["bsz"] == "64"  # the ranks share the batch
 
 
 @pytest.mark.slow
