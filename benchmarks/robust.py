@@ -13,7 +13,6 @@ from vat_nmt_plugin.evaluation.systems import System
 from vat_nmt_plugin.pipeline.evaluate import evaluate
 from vat_nmt_plugin.storage.run_folder import RunFolder
 from vat_nmt_plugin.text.augmentation import TRAINING_NOISE
-from vat_nmt_plugin.text.augmentation import TRAINING_NOISE
 
 from .quality import DELAYED_START, SEEDS, Experiment
 from .report import base_parser, print_table, record

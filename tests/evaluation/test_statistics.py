@@ -1,7 +1,7 @@
 import json
 import random
-from unicodedata import normalize
 from itertools import product
+from unicodedata import normalize
 
 import msgspec
 import numpy as np

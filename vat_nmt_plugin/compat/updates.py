@@ -13,7 +13,9 @@ from .progress import early_stopping
 from .wrapping import Stock
 
 
-def train_or_refuse(stock: Stock, trainer: Trainer, samples: list[object], **_options: object) -> object:
+def train_or_refuse(
+    stock: Stock, trainer: Trainer, samples: list[object], **_options: object
+) -> object:
     update = trainer.get_num_updates() + 1
     is_preparing = getattr(trainer.task, "is_in_first_phase", None)
     if is_preparing and is_preparing(update, trainer.cumulative_training_time() / 3600):
