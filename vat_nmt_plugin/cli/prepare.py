@@ -9,6 +9,7 @@ from pathlib import Path
 from ..choices import LABEL_TASKS, MAX_DROPPED, MISALIGNED
 from ..compat.flag_fields import as_flag
 from ..corpora.catalogue import NAMES as CORPORA
+from ..corpora.spool import sample_step
 from ..errors import UserError
 from ..storage.data_folder import DataFolder
 from ..storage.manifests import TRANSLATE, DataSettings
@@ -84,8 +85,10 @@ def prepare(args: Namespace) -> None:
         f"dropped: {counts_text(manifest.dropped)}; vocabulary {manifest.vocabulary:,}"
     )
     if manifest.scheme:
+        from ..labelling.scheme import listed
+
         labels = manifest.scheme.labels
-        print(f"{len(labels):,} labels: {', '.join(labels[:20])}{', ...' * (len(labels) > 20)}")
+        print(f"{len(labels):,} labels: {listed(labels)}")
     for doubt in manifest.doubts:
         print(f"Kept, but worth a look: {doubt}")
     _print_samples(data)
@@ -127,7 +130,7 @@ def _prepare_parallel(args: Namespace, options: dict[str, object]) -> DataFolder
 
 def _print_samples(data: DataFolder) -> None:
     manifest = data.manifest
-    step = -(-manifest.pairs["train"] // _MEASURED_PAIRS)
+    step = sample_step(manifest.pairs["train"], _MEASURED_PAIRS)
     rows = list(islice(data.rows("train"), 0, None, step))
     for side, lang in enumerate(manifest.settings.text_languages):
         lengths = [len(row[side]) for row in rows]

@@ -1,9 +1,9 @@
 """The checksums that others have published for the archives of known corpora."""
 
-import hashlib
 from pathlib import Path
 
 from ..errors import UserError
+from ..storage.files import hash_files
 
 # SHA-256 from TensorFlow Datasets, and MD5 from sacreBLEU and torchtext.
 _PUBLISHED = {
@@ -31,16 +31,12 @@ def check_download(file: Path, path: Path) -> None:
     published = _PUBLISHED.get(path.name)
     if not published:
         return
-    digest = hashlib.new(
-        "md5" if len(published) == _MD5_DIGITS else "sha256", usedforsecurity=False
-    )
-    with file.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            digest.update(block)
-    if digest.hexdigest() != published:
+    algorithm = "md5" if len(published) == _MD5_DIGITS else "sha256"
+    found = hash_files(algorithm, file)
+    if found != published:
         kept = file.replace(path.with_name(f"{path.name}.unverified"))
         raise UserError(
-            f"{kept}: its {digest.name} is {digest.hexdigest()}, but {published} is published. "
+            f"{kept}: its {algorithm} is {found}, but {published} is published. "
             "That checksum has never been tried against a download, so either may be wrong. Run "
             f"the command again to fetch the file anew, or rename it to {path.name} if you trust it"
         )

@@ -51,7 +51,8 @@ def build_data(
     held_out = {**taken, **given}
 
     cleaner = Cleaner(settings, chain(*held_out.values()))
-    cleaned = [_cleaned(rows, cleaner, set(chain(*taken.values())), scratch) for rows in train]
+    taken_rows = set(chain(*taken.values()))
+    cleaned = [_cleaned(rows, cleaner, taken_rows, scratch) for rows in train]
     if not any(cleaned):
         cleaner.require_enough(name, 0, max_dropped)
 

@@ -36,7 +36,3 @@ READERS: dict[str, Callable[[Path, Reading], Iterator[Row]]] = {
     ".parquet": read_parquet,
     ".xml": _read_xml,
 }
-
-
-def format_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix

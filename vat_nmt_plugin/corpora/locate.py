@@ -11,9 +11,9 @@ from pathlib import Path
 from ..errors import UserError
 from ..text.languages import closest
 from .archives import is_archive, unpack
-from .formats import READERS, format_of
+from .formats import READERS
 from .markup import read_segments, read_train_tags
-from .plain import Row, read_parallel
+from .plain import Row, format_of, read_parallel
 from .reading import Reading
 
 # What follows a prefix in the source's name and in the references' names. Each may be gzipped.

@@ -21,6 +21,10 @@ _GZIP_START = b"\x1f"
 Row = tuple[str, ...]  # a source, then one or more references
 
 
+def format_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def expansion_limit(packed: Path) -> int:
     return max(_FREE_BYTES, MAX_EXPANSION * packed.stat().st_size)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from ..corpora.plain import read_lines
+from ..corpora.plain import format_of, read_lines
 from ..corpora.tables import is_quoted, separator_of
 from ..errors import UserError
 from .conll import read_conll, read_conllu
@@ -24,7 +24,7 @@ Record = tuple[int, Sequence[str], Sequence[object]]  # its line, the columns, t
 
 
 def read_examples(path: Path, task: str, columns: Columns) -> Iterator[Example]:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = format_of(path)
     if suffix in (".jsonl", ".ndjson"):
         return _by_name(_json_lines(path), path, task, columns)
     if task != "tag":

@@ -70,7 +70,11 @@ def copy_file(source: Path, path: Path) -> None:
 
 
 def write_json(path: Path, content: object) -> None:
-    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+    write_text(path, json_text(content))
+
+
+def json_text(content: object) -> str:
+    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
 
 
 @contextmanager
@@ -94,7 +98,11 @@ def scratch_beside(path: Path) -> Iterator[Path]:
 
 
 def sha256(*paths: Path) -> str:
-    digest = hashlib.sha256()
+    return hash_files("sha256", *paths)
+
+
+def hash_files(algorithm: str, *paths: Path) -> str:
+    digest = hashlib.new(algorithm, usedforsecurity=False)
     for path in paths:
         with path.open("rb") as stream:
             while block := stream.read(1 << 20):

@@ -1,13 +1,12 @@
 """Typed records, and the JSON files that hold them."""
 
-import json
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from ..errors import UserError
-from .files import write_text
+from .files import json_text, write_text
 
 
 class Record(msgspec.Struct, forbid_unknown_fields=True):
@@ -36,5 +35,4 @@ def write_record(path: Path, record: Record) -> None:
 
 def as_json(content: object) -> str:
     """Records and paths may be anywhere in it."""
-    plain = msgspec.to_builtins(content, enc_hook=str)
-    return json.dumps(plain, indent=2, ensure_ascii=False) + "\n"
+    return json_text(msgspec.to_builtins(content, enc_hook=str))
